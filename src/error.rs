@@ -1,0 +1,51 @@
+//! The one error type: a cause in words, and the place in the input that it is about.
+
+use std::fmt;
+
+use crate::source::Span;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Input that sweepcast cannot use. Displays as `file:line: cause`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Error {
+    pub(crate) cause: String,
+    pub(crate) at: Option<Span>,
+}
+
+impl Error {
+    pub(crate) fn new(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), at: None }
+    }
+
+    pub(crate) fn at(span: &Span, cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), at: Some(span.clone()) }
+    }
+
+    /// Places an error that does not know its place yet.
+    pub(crate) fn or_at(mut self, span: &Span) -> Self {
+        self.at.get_or_insert_with(|| span.clone());
+        self
+    }
+
+    /// "unknown GPU `b30`", with the nearest of the valid names.
+    pub(crate) fn unknown<'a>(kind: &str, name: &str, valid: impl IntoIterator<Item = &'a str>) -> Self {
+        let wanted = name.chars().take(80).collect::<String>();
+        let likeness = |other: &str| strsim::jaro_winkler(&wanted.to_lowercase(), &other.to_lowercase());
+        let nearest = valid.into_iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a)));
+        let hint = nearest.map(|name| format!("; the nearest is `{name}`")).unwrap_or_default();
+        Self::new(format!("unknown {kind} `{wanted}`{hint}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.at {
+            Some(span) => write!(f, "{span}: {}", self.cause),
+            None => f.write_str(&self.cause),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,66 @@
+//! One point of a sweep, as its files describe it: which launches serve which load on which hardware.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::catalog::{Cluster, Curve};
+use crate::deployment::{Role, Scenario};
+use crate::engine::Launch;
+use crate::error::Error;
+use crate::source::Span;
+
+/// What tells one point from another. A field is `None` where it does not apply.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct PointId {
+    pub config: Option<String>,
+    pub scenario: Option<Scenario>,
+    pub isl: Option<u32>,
+    pub osl: Option<u32>,
+    pub conc: Option<u32>,
+    /// The search-space row as written, without its concurrencies.
+    pub layout: Option<Arc<serde_json::Value>>,
+    /// Path from the target's root, with `:selector` for a variant.
+    pub recipe: Option<String>,
+}
+
+/// Identical copies of one launch.
+#[derive(Clone, Debug)]
+pub struct Pool {
+    pub role: Role,
+    pub count: u32,
+    /// GPUs of each copy; `None` when only the launch's own flags say.
+    pub gpus: Option<u32>,
+    pub launch: Launch,
+}
+
+#[derive(Clone, Debug)]
+pub enum Status {
+    Resolved(Vec<Pool>),
+    /// Lives outside the target, or is of a kind that is not read. Not the recipe's fault.
+    Skipped(String),
+    /// The recipe is at fault: the sweep would fail too.
+    Broken(Error),
+}
+
+#[derive(Clone, Debug)]
+pub struct Point {
+    pub id: PointId,
+    /// The master row, or else the launch.
+    pub at: Span,
+    /// The checkpoint that the master config names, which wins over the launch's own path.
+    pub model: Option<String>,
+    pub model_prefix: Option<String>,
+    pub precision: Option<String>,
+    pub framework: Option<String>,
+    pub image: Option<String>,
+    /// A GPU name, or a label that contains one.
+    pub gpu: Option<String>,
+    /// The checkout's record of the cluster, else the catalog's.
+    pub cluster: Option<Cluster>,
+    /// Whether the scheduler limits a worker to its GPUs' share of the node's memory.
+    pub host_share_enforced: bool,
+    /// The checkout's own golden curves, which win over the catalog's.
+    pub curves: Arc<[Curve]>,
+    pub status: Status,
+}

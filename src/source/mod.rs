@@ -1,0 +1,5 @@
+//! Input files, and places in them.
+
+mod span;
+
+pub use span::{File, Span};

@@ -1,0 +1,67 @@
+//! A line of an input file, which every setting carries so that a finding can point at it.
+
+use std::fmt;
+use std::sync::Arc;
+
+const COMMAND_LINE: &str = "command line";
+
+pub struct File {
+    /// Relative to the target's root, with `/` between folders.
+    pub path: String,
+    /// UTF-8 with `\n` line ends.
+    pub text: String,
+}
+
+impl File {
+    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { path: path.into(), text: text.into() })
+    }
+}
+
+#[derive(Clone)]
+pub struct Span {
+    pub file: Arc<File>,
+    /// Counted from 1.
+    pub line: u32,
+}
+
+impl Span {
+    pub fn new(file: &Arc<File>, line: u32) -> Self {
+        Self { file: Arc::clone(file), line }
+    }
+
+    /// A place for words that were typed rather than read from a file.
+    pub fn command_line(words: &str) -> Self {
+        Self { file: File::new(COMMAND_LINE, words.replace('\n', " ")), line: 1 }
+    }
+
+    /// `None` for the command line.
+    pub fn path(&self) -> Option<&str> {
+        Some(self.file.path.as_str()).filter(|path| *path != COMMAND_LINE)
+    }
+
+    pub fn source_line(&self) -> &str {
+        self.file.text.lines().nth(self.line.saturating_sub(1) as usize).unwrap_or_default()
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Self) -> bool {
+        self.line == other.line && self.file.path == other.file.path
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path() {
+            Some(path) => write!(f, "{path}:{}", self.line),
+            None => f.write_str(COMMAND_LINE),
+        }
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
