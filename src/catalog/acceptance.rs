@@ -101,7 +101,11 @@ impl Curve {
 }
 
 /// The curves that match on the most keys. More than one is a tie.
-pub fn closest_curves<'a>(curves: &'a [Curve], model_names: &[&str], draft: &DraftIdentity) -> Vec<&'a Curve> {
+pub fn closest_curves<'a>(
+    curves: &'a [Curve],
+    model_names: &[&str],
+    draft: &DraftIdentity,
+) -> Vec<&'a Curve> {
     let best = curves.iter().filter_map(|curve| curve.specificity(model_names, draft)).max();
     curves.iter().filter(|curve| best.is_some() && curve.specificity(model_names, draft) == best).collect()
 }

@@ -95,6 +95,16 @@ impl Launch {
         launch.flags = flags;
         Some(launch)
     }
+
+    /// Adds a flag, if there is a value for it.
+    pub(super) fn set(&mut self, name: &str, value: Option<impl ToString>) {
+        let words = value.map(|value| vec![Word::new(value.to_string(), &self.at)]);
+        self.flags.extend(words.map(|words| Flag::new(name, words, &self.at)));
+    }
+
+    pub(super) fn switch(&mut self, name: &str, on: bool) {
+        self.flags.extend(on.then(|| Flag::new(name, Vec::new(), &self.at)));
+    }
 }
 
 /// The words before the first flag, and the flags with the words that follow each.
@@ -103,7 +113,8 @@ pub fn split_flags(words: &[Word]) -> (Vec<Word>, Vec<Flag>) {
     for word in words {
         let name = word.text.trim_start_matches('-');
         if name.len() < word.text.len() && name.starts_with(|c: char| c.is_ascii_alphabetic()) {
-            let (name, value) = name.split_once('=').map_or((name, None), |(name, value)| (name, Some(value)));
+            let (name, value) =
+                name.split_once('=').map_or((name, None), |(name, value)| (name, Some(value)));
             let values = value.map(|text| Word { text: text.into(), ..word.clone() });
             flags.push(Flag::new(name, values.into_iter().collect(), &word.at));
         } else {

@@ -1,0 +1,30 @@
+schema: 1
+source: typical values, not fitted to measurements
+base:
+  dense_bandwidth: 0.7
+  expert_bandwidth: 0.7
+  kv_bandwidth: 0.65
+  dense_compute: 0.55
+  expert_compute: 0.3
+  attention_compute: 0.35
+  link_efficiency: 0.55
+  expert_spread: 0.92
+  usable_pool: 0.9
+  random_acceptance: 0.75
+  busy_share: 0.97
+  layer_us: 60
+  collective_us: 12
+  dispatch_us: 30
+  sequence_us: 15
+  piecewise_us: 150
+  eager_us: 600
+  prefill_us: 5000
+  request_us: 15000
+  ingest_us: 1500
+  handoff_us: 40000
+  expert_imbalance: 0.25
+  rank_imbalance: 0.5
+  bunching: 1.5
+  rank_bunching: 4
+  queueing: 0.5
+  draft_cost: 1.5

@@ -1,0 +1,88 @@
+//! The physical coefficients of the speed model. `docs/models.md` shows where each one enters.
+
+use std::ops::Index;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! coefficients {
+    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Coefficient { $($(#[$doc])* $name),* }
+
+        impl Coefficient {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+        }
+    };
+}
+
+coefficients! {
+    /// Shares of peak memory bandwidth.
+    DenseBandwidth,
+    ExpertBandwidth,
+    KvBandwidth,
+    /// Shares of peak arithmetic.
+    DenseCompute,
+    ExpertCompute,
+    AttentionCompute,
+    /// Share of peak bandwidth between GPUs.
+    LinkEfficiency,
+    /// Routing is skewed: `t` tokens touch as many experts as `t^spread` independent ones.
+    ExpertSpread,
+    /// Share of the KV pool that running requests can fill.
+    UsablePool,
+    /// Chance that a draft token survives, where drafts are verified for real.
+    RandomAcceptance,
+    /// Share of a fixed-length run during which every client has a request open.
+    BusyShare,
+    /// Small kernels of one layer.
+    LayerUs,
+    /// Latency of one all-reduce among eight GPUs.
+    CollectiveUs,
+    /// Latency of one expert dispatch or combine among eight GPUs.
+    DispatchUs,
+    /// Sampling and bookkeeping for one sequence in one step.
+    SequenceUs,
+    /// Host time to launch one layer from piecewise graphs, and with no graph.
+    PiecewiseUs,
+    EagerUs,
+    /// Scheduling one step that holds a prefill.
+    PrefillUs,
+    /// Front-end time for one request, and for each thousand tokens of its prompt.
+    RequestUs,
+    IngestUs,
+    /// Handing one request from a prefill worker to a decode worker.
+    HandoffUs,
+    /// Extra work on the busiest of eight expert-parallel ranks.
+    ExpertImbalance,
+    /// How far the busiest data-parallel rank is above the mean, against random routing.
+    RankImbalance,
+    /// How much more often prefills share a step than by chance, on one rank and across ranks.
+    Bunching,
+    RankBunching,
+    /// Queueing delay against that of random arrivals and service.
+    Queueing,
+    /// The drafter's time against that of as many target layers.
+    DraftCost,
+}
+
+impl Coefficient {
+    pub const COUNT: usize = Self::ALL.len();
+
+    /// Whether it can never exceed 1.
+    pub fn is_share(self) -> bool {
+        self <= Self::BusyShare
+    }
+}
+
+/// One value for each coefficient.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Coefficients(pub [f64; Coefficient::COUNT]);
+
+impl Index<Coefficient> for Coefficients {
+    type Output = f64;
+
+    fn index(&self, coefficient: Coefficient) -> &f64 {
+        &self.0[coefficient as usize]
+    }
+}

@@ -1,0 +1,32 @@
+//! Reading our own YAML files: a schema number first, then the content, with errors that name the line.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+use crate::source::{File, Span};
+
+/// The version of every file format that this release writes.
+pub const SCHEMA: u32 = 1;
+
+pub fn parse<T: DeserializeOwned>(file: &Arc<File>) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Header {
+        schema: Option<u32>,
+    }
+
+    let located = |error: serde_yaml::Error| {
+        let line = error.location().map_or(1, |place| place.line());
+        Error::at(&Span::new(file, u32::try_from(line).unwrap_or(1)), error.to_string())
+    };
+    let top = Span::new(file, 1);
+    match serde_yaml::from_str::<Header>(&file.text).map_err(located)?.schema {
+        Some(SCHEMA) => serde_yaml::from_str(&file.text).map_err(located),
+        Some(other) => {
+            Err(Error::at(&top, format!("schema {other} is not one that this release reads ({SCHEMA})")))
+        }
+        None => Err(Error::at(&top, format!("the file needs `schema: {SCHEMA}`"))),
+    }
+}

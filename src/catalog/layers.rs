@@ -1,0 +1,222 @@
+//! The kinds of layer that models are built from. Formulas match on these, never on a model's name.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Attention {
+    Gqa(Gqa),
+    Mla(Mla),
+    Compressed(Compressed),
+    Linear(Linear),
+}
+
+/// Grouped-query attention, over everything, a sliding window or an indexer's choice.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Gqa {
+    pub layers: u32,
+    pub heads: u32,
+    pub kv_heads: u32,
+    pub head_dim: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub output_gate: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub window: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sparse: Option<Indexer>,
+}
+
+/// Multi-head latent attention: all heads share one cached vector a token.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mla {
+    pub layers: u32,
+    pub heads: u32,
+    pub q_rank: u32,
+    pub kv_rank: u32,
+    pub rope_dim: u32,
+    pub nope_dim: u32,
+    pub v_dim: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub output_gate: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sparse: Option<Indexer>,
+}
+
+/// A short window of exact entries, and one pooled entry for every `ratio` older tokens.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Compressed {
+    pub layers: u32,
+    pub heads: u32,
+    pub head_dim: u32,
+    pub q_rank: u32,
+    pub out_groups: u32,
+    pub out_rank: u32,
+    pub window: u32,
+    /// `None` for a layer with only its window.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ratio: Option<u32>,
+    /// Layers that keep pooled entries of their own, where the others read theirs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cache_layers: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sparse: Option<Indexer>,
+}
+
+/// A recurrent state of fixed size in place of a growing cache.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Linear {
+    pub layers: u32,
+    pub key_heads: u32,
+    pub value_heads: u32,
+    pub head_dim: u32,
+    pub conv: u32,
+}
+
+/// Scores every cached token cheaply and passes on only the best `top_k`.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Indexer {
+    pub heads: u32,
+    pub dim: u32,
+    pub top_k: u32,
+    /// Layers that own an indexer, where the others reuse their choice.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub layers: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Ffn {
+    Dense(Dense),
+    Moe(Moe),
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dense {
+    pub layers: u32,
+    pub width: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Moe {
+    pub layers: u32,
+    pub experts: u32,
+    pub top_k: u32,
+    pub width: u32,
+    /// All shared experts together.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shared_width: u32,
+    /// The narrower width that routed experts see, in a latent MoE.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub latent: Option<u32>,
+}
+
+impl Attention {
+    pub fn layers(&self) -> u32 {
+        match self {
+            Self::Gqa(group) => group.layers,
+            Self::Mla(group) => group.layers,
+            Self::Compressed(group) => group.layers,
+            Self::Linear(group) => group.layers,
+        }
+    }
+
+    pub fn heads(&self) -> u32 {
+        match self {
+            Self::Gqa(group) => group.heads,
+            Self::Mla(group) => group.heads,
+            Self::Compressed(group) => group.heads,
+            Self::Linear(group) => group.value_heads,
+        }
+    }
+
+    pub fn indexer(&self) -> Option<&Indexer> {
+        match self {
+            Self::Gqa(group) => group.sparse.as_ref(),
+            Self::Mla(group) => group.sparse.as_ref(),
+            Self::Compressed(group) => group.sparse.as_ref(),
+            Self::Linear(_) => None,
+        }
+    }
+
+    pub fn indexer_layers(&self) -> u32 {
+        self.indexer().map_or(0, |indexer| indexer.layers.unwrap_or(self.layers()).min(self.layers()))
+    }
+
+    pub fn is_linear(&self) -> bool {
+        matches!(self, Self::Linear(_))
+    }
+
+    /// The same kind of layer, `layers` times. A draft's compressed layers keep only their window.
+    pub(super) fn as_draft(&self, layers: u32) -> Self {
+        match self.clone() {
+            Self::Gqa(group) => Self::Gqa(Gqa { layers, ..group }),
+            Self::Mla(group) => Self::Mla(Mla { layers, ..group }),
+            Self::Compressed(group) => Self::Compressed(Compressed {
+                layers,
+                ratio: None,
+                cache_layers: None,
+                sparse: None,
+                ..group
+            }),
+            Self::Linear(group) => Self::Linear(Linear { layers, ..group }),
+        }
+    }
+
+    /// Every figure that a formula divides by or that makes no sense at zero.
+    pub(super) fn sizes(&self) -> Vec<u32> {
+        let mut sizes = match self {
+            Self::Gqa(g) => vec![g.kv_heads, g.head_dim, g.window.unwrap_or(1)],
+            Self::Mla(g) => vec![g.kv_rank, g.nope_dim, g.v_dim],
+            Self::Compressed(g) => vec![g.head_dim, g.window, g.out_groups, g.ratio.unwrap_or(1)],
+            Self::Linear(g) => vec![g.key_heads, g.head_dim, g.conv],
+        };
+        sizes.extend([self.layers(), self.heads()]);
+        sizes.extend(
+            self.indexer().into_iter().flat_map(|indexer| [indexer.heads, indexer.dim, indexer.top_k]),
+        );
+        sizes
+    }
+}
+
+impl Ffn {
+    pub fn layers(&self) -> u32 {
+        match self {
+            Self::Dense(group) => group.layers,
+            Self::Moe(group) => group.layers,
+        }
+    }
+
+    pub fn moe(&self) -> Option<&Moe> {
+        match self {
+            Self::Dense(_) => None,
+            Self::Moe(group) => Some(group),
+        }
+    }
+
+    pub(super) fn as_draft(&self, layers: u32) -> Self {
+        match self.clone() {
+            Self::Dense(group) => Self::Dense(Dense { layers, ..group }),
+            Self::Moe(group) => Self::Moe(Moe { layers, ..group }),
+        }
+    }
+
+    pub(super) fn sizes(&self) -> Vec<u32> {
+        match self {
+            Self::Dense(g) => vec![g.layers, g.width],
+            Self::Moe(g) => {
+                vec![g.layers, g.width, g.top_k, g.experts.saturating_sub(g.top_k), g.latent.unwrap_or(1)]
+            }
+        }
+    }
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,169 @@
+//! Finding catalog entries by the many names that people use for them.
+
+use std::sync::Arc;
+
+use super::{Catalog, Checkpoint, Cluster, Format, Gpu, Model, Sessions, Vendor};
+use crate::error::{Error, Result};
+
+/// A model and the formats of its weights.
+#[derive(Clone, Debug)]
+pub struct Weights {
+    pub model: Arc<Model>,
+    pub checkpoint: Checkpoint,
+    /// How a checkpoint that the catalog does not list was read.
+    pub guess: Option<String>,
+}
+
+/// Lower case with only letters and digits, so that `Kimi-K2.5` and `kimik25` are one name.
+fn squeeze(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+fn last_part(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+}
+
+/// Whether `name` is some run of whole words in `text`: `b300` is in `cluster:b300-nv`, not in `gb300`.
+fn has_words(text: &str, name: &str) -> bool {
+    let wanted = squeeze(name);
+    let words: Vec<String> =
+        text.split(|c: char| !c.is_ascii_alphanumeric() && c != '.').map(squeeze).collect();
+    (0..words.len()).any(|start| {
+        let mut rest = wanted.as_str();
+        for word in &words[start..] {
+            match rest.strip_prefix(word.as_str()) {
+                Some("") => return true,
+                Some(shorter) => rest = shorter,
+                None => break,
+            }
+        }
+        false
+    })
+}
+
+/// The entry with the longest name that stands in `text`.
+fn named_in<'a, T>(text: &str, entries: &'a [T], names: impl Fn(&'a T) -> Vec<&'a str>) -> Option<&'a T> {
+    let exact = entries.iter().find(|entry| names(entry).iter().any(|name| name.eq_ignore_ascii_case(text)));
+    exact.or_else(|| {
+        let longest =
+            |entry| names(entry).into_iter().filter(|n| has_words(text, n)).map(|n| squeeze(n).len()).max();
+        let found = entries.iter().filter_map(|entry| Some((longest(entry)?, entry)));
+        found.max_by_key(|(length, _)| *length).map(|(_, entry)| entry)
+    })
+}
+
+impl Catalog {
+    /// Takes a name in any case, or a label that holds one: `NVIDIA B300`, `cluster:b300-dsxe`.
+    pub fn gpu(&self, label: &str) -> Result<&Arc<Gpu>> {
+        named_in(label, &self.gpus, |gpu| {
+            std::iter::once(&gpu.name).chain(&gpu.aliases).map(String::as_str).collect()
+        })
+        .ok_or_else(|| Error::unknown("GPU", label, self.gpus.iter().map(|gpu| gpu.name.as_str())))
+    }
+
+    /// The cluster that a runner label names, else the first one listed for its GPU.
+    pub fn cluster_for(&self, label: &str) -> Option<&Cluster> {
+        named_in(label, &self.clusters, |cluster| vec![&cluster.name]).or_else(|| {
+            let gpu = self.gpu(label).ok()?;
+            self.clusters.iter().find(|cluster| cluster.gpu == gpu.name)
+        })
+    }
+
+    pub fn workload(&self, name: &str) -> Result<&Arc<Sessions>> {
+        self.workloads.iter().find(|workload| workload.name == name).ok_or_else(|| {
+            Error::unknown("workload", name, self.workloads.iter().map(|workload| workload.name.as_str()))
+        })
+    }
+
+    /// Takes a catalog name, an InferenceX prefix, a Hugging Face id or a folder named like one.
+    pub fn weights(&self, name: &str, precision: Option<&str>, vendor: Vendor) -> Result<Weights> {
+        let short = last_part(name);
+        let listed = |same: &dyn Fn(&str) -> bool| {
+            self.models.iter().find_map(|model| {
+                let checkpoint = model.checkpoints.iter().find(|checkpoint| checkpoint.ids().any(same))?;
+                Some(Weights { model: Arc::clone(model), checkpoint: checkpoint.clone(), guess: None })
+            })
+        };
+        let family =
+            self.models.iter().find(|m| m.names().iter().any(|known| known.eq_ignore_ascii_case(name)));
+        if let Some(model) = family {
+            return choose(model, precision, vendor);
+        }
+        let found = listed(&|id| id.eq_ignore_ascii_case(name));
+        if let Some(weights) = found.or_else(|| listed(&|id| last_part(id).eq_ignore_ascii_case(short))) {
+            return Ok(weights);
+        }
+        let model = named_in(name, &self.models, |model| model.names()).ok_or_else(|| {
+            Error::unknown("model", name, self.models.iter().flat_map(|model| model.names()))
+        })?;
+        let mut weights = match Format::named_in(short) {
+            Some(format) => in_format(model, format),
+            None => choose(model, precision, vendor)?,
+        };
+        let precision = weights.checkpoint.precision();
+        weights.guess =
+            Some(format!("checkpoint {name} is not listed; read as {} in {precision}", model.name));
+        Ok(weights)
+    }
+}
+
+/// The model's usual checkpoint at a precision. Each vendor has its own four-bit format.
+fn choose(model: &Arc<Model>, precision: Option<&str>, vendor: Vendor) -> Result<Weights> {
+    let format = match precision {
+        Some(label) => Format::named_in(label)
+            .ok_or_else(|| Error::unknown("precision", label, ["bf16", "fp8", "fp4", "int4"]))?,
+        None => model.checkpoints.first().map(|checkpoint| checkpoint.experts).unwrap_or_default(),
+    };
+    Ok(in_format(
+        model,
+        if format == Format::Nvfp4 && vendor == Vendor::Amd { Format::Mxfp4 } else { format },
+    ))
+}
+
+fn in_format(model: &Arc<Model>, format: Format) -> Weights {
+    let mut listed = model.checkpoints.iter();
+    let found = listed.clone().find(|checkpoint| checkpoint.experts == format);
+    let found = found.or_else(|| listed.find(|checkpoint| checkpoint.precision() == format.precision()));
+    let id = format!("{}-{}", model.name, format.precision());
+    let unlisted = || match model.checkpoints.first() {
+        // Quantisers of MoE models mostly touch the routed experts alone.
+        Some(first) if model.moe().is_some() && format != Format::Bf16 => {
+            Checkpoint { id: id.clone(), also: Vec::new(), experts: format, size_gib: None, ..*first }
+        }
+        _ => Checkpoint::uniform(&id, format),
+    };
+    Weights {
+        model: Arc::clone(model),
+        checkpoint: found.cloned().unwrap_or_else(unlisted),
+        guess: found
+            .is_none()
+            .then(|| format!("no {} checkpoint of {} is listed", format.precision(), model.name)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_is_found_by_whole_words_only() {
+        let catalog = Catalog::builtin().unwrap();
+        let found = |label| catalog.gpu(label).map(|gpu| gpu.name.clone()).map_err(|error| error.to_string());
+        for label in ["B300", "NVIDIA B300", "cluster:b300-dsxe", "b300-nv_3"] {
+            assert_eq!(found(label).unwrap(), "b300");
+        }
+        assert_eq!(found("gb300-nv").unwrap(), "gb300");
+        assert_eq!(found("RTX PRO 6000").unwrap(), "rtx6000pro");
+        assert_eq!(found("b30").unwrap_err(), "unknown GPU `b30`; the nearest is `b300`");
+    }
+
+    #[test]
+    fn an_unlisted_checkpoint_maps_to_its_family_and_says_so() {
+        let catalog = Catalog::builtin().unwrap();
+        let listed = catalog.weights("/models/Kimi-K3/", None, Vendor::Nvidia).unwrap();
+        assert_eq!((listed.checkpoint.id.as_str(), listed.guess), ("moonshotai/Kimi-K3", None));
+        let community = catalog.weights("someone/Qwen3-32B-AWQ", None, Vendor::Nvidia).unwrap();
+        assert_eq!(community.checkpoint.experts, Format::Int4);
+        assert!(community.guess.unwrap().contains("read as qwen3-32b in int4"));
+    }
+}

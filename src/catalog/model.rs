@@ -1,0 +1,159 @@
+//! One file of `models/`: a model's shape, its checkpoints and its drafts.
+
+use serde::{Deserialize, Serialize};
+
+use super::layers::is_default;
+use super::{Attention, Checkpoint, DraftMethod, Ffn, Format, Moe};
+
+const LARGEST_DIMENSION: u32 = 1 << 24;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Model {
+    pub schema: u32,
+    pub name: String,
+    /// InferenceX's prefix first, then other names for the same shape.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub aliases: Vec<String>,
+    /// Hugging Face's `model_type`, by which engines choose their code paths.
+    pub model_type: String,
+    pub source: String,
+    /// Which figures were not read from the publisher's own config.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub second_hand: Option<String>,
+    pub hidden: u32,
+    pub vocab: u32,
+    pub context: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tied_embeddings: bool,
+    /// Copies of the hidden state that pass from layer to layer, where there are several.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub residual_streams: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub vision_params: f64,
+    /// The workload that `agentic` means for this model.
+    pub agentic_workload: String,
+    pub attention: Vec<Attention>,
+    pub ffn: Vec<Ffn>,
+    /// The first is the default.
+    pub checkpoints: Vec<Checkpoint>,
+    /// The first is the default.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drafts: Vec<Drafter>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Drafter {
+    pub method: DraftMethod,
+    /// `None` when the layers ship inside the target's checkpoint, in its formats.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub id: Option<String>,
+    pub layers: u32,
+    /// Left out where the layers are like the target's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attention: Option<Attention>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ffn: Option<Ffn>,
+    /// How many of the target's hidden states it reads, the embedding included.
+    pub inputs: u32,
+    /// The shortest draft that the checkpoint was trained for.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub block_size: Option<u32>,
+}
+
+impl Model {
+    pub fn names(&self) -> Vec<&str> {
+        std::iter::once(&self.name).chain(&self.aliases).map(String::as_str).collect()
+    }
+
+    /// The name that InferenceX files use.
+    pub fn prefix(&self) -> &str {
+        self.aliases.first().unwrap_or(&self.name)
+    }
+
+    pub fn layers(&self) -> u32 {
+        self.attention.iter().map(Attention::layers).sum()
+    }
+
+    pub fn moe(&self) -> Option<&Moe> {
+        self.ffn.iter().find_map(Ffn::moe)
+    }
+
+    pub fn has_linear_attention(&self) -> bool {
+        self.attention.iter().any(Attention::is_linear)
+    }
+
+    /// Whether every rank caches the same shared vector, as in MLA.
+    pub fn has_latent_cache(&self) -> bool {
+        self.attention.iter().any(|group| matches!(group, Attention::Mla(_) | Attention::Compressed(_)))
+    }
+
+    /// The listed drafter for a method, by checkpoint name where there are several.
+    /// An unlisted one is taken as layers like the target's.
+    pub fn drafter(&self, method: DraftMethod, checkpoint: Option<&str>) -> Drafter {
+        let wanted = checkpoint.unwrap_or_default().to_lowercase();
+        let likeness = |drafter: &Drafter| {
+            let id = drafter.id.as_deref().unwrap_or_default().to_lowercase();
+            let name = id.rsplit('/').next().unwrap_or_default();
+            (wanted.ends_with(&id), wanted.ends_with(name))
+        };
+        let listed = self.drafts.iter().rev().filter(|drafter| drafter.method == method);
+        listed.max_by_key(|drafter| likeness(drafter)).cloned().unwrap_or_else(|| Drafter {
+            method,
+            id: checkpoint.filter(|_| method != DraftMethod::Mtp).map(String::from),
+            layers: match method {
+                DraftMethod::Ngram => 0,
+                DraftMethod::Mtp | DraftMethod::Eagle3 => 1,
+                DraftMethod::Dspark | DraftMethod::Dflash | DraftMethod::Standalone => 5,
+            },
+            attention: None,
+            ffn: (method != DraftMethod::Mtp)
+                .then(|| Ffn::Dense(super::Dense { layers: 1, width: 3 * self.hidden })),
+            inputs: 2,
+            block_size: None,
+        })
+    }
+
+    /// The drafter as a small model of its own, so that the target's formulas apply to it.
+    pub fn draft_model(
+        &self,
+        drafter: &Drafter,
+        target: &Checkpoint,
+    ) -> (Vec<Attention>, Vec<Ffn>, Checkpoint) {
+        let attention =
+            drafter.attention.as_ref().or(self.attention.iter().rfind(|group| !group.is_linear()));
+        let ffn = drafter.ffn.as_ref().or(self.ffn.last());
+        let formats = match (&drafter.id, target.draft) {
+            (Some(_), _) => Checkpoint::uniform("", Format::Bf16),
+            (None, Some(format)) => Checkpoint::uniform("", format),
+            (None, None) => Checkpoint { id: String::new(), also: Vec::new(), ..*target },
+        };
+        (
+            attention.map(|group| group.as_draft(drafter.layers)).into_iter().collect(),
+            ffn.map(|group| group.as_draft(drafter.layers)).into_iter().collect(),
+            formats,
+        )
+    }
+
+    pub(super) fn validate(&self) -> Result<(), String> {
+        let attention = self.attention.iter().chain(self.drafts.iter().filter_map(|d| d.attention.as_ref()));
+        let ffn = self.ffn.iter().chain(self.drafts.iter().filter_map(|d| d.ffn.as_ref()));
+        let mut sizes = vec![self.hidden, self.vocab, self.context, self.residual_streams.unwrap_or(1)];
+        sizes.extend(attention.flat_map(Attention::sizes).chain(ffn.flat_map(Ffn::sizes)));
+        if sizes.iter().any(|size| !(1..=LARGEST_DIMENSION).contains(size)) || self.attention.len() > 64 {
+            return Err(format!("every size must be from 1 to {LARGEST_DIMENSION}, and top_k below experts"));
+        }
+        let ffn_layers: u64 = self.ffn.iter().map(|group| u64::from(group.layers())).sum();
+        if self.attention.is_empty() || u64::from(self.layers()) != ffn_layers {
+            return Err(format!("`attention` has {} layers but `ffn` has {ffn_layers}", self.layers()));
+        }
+        if !(0.0..1e13).contains(&self.vision_params) {
+            return Err("`vision_params` must be a count of parameters".into());
+        }
+        if self.checkpoints.is_empty() {
+            return Err("`checkpoints` needs at least one entry".into());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,162 @@
+//! A worker's memory settings: its GPU budget, how its cache is stored, and its pools in host memory.
+
+use super::Origin;
+use crate::units::Bytes;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BudgetRule {
+    /// The fraction covers weights, one profiled forward pass and the KV pool.
+    Profiled { reserves_graphs: bool, margin: f64 },
+    /// The pool is sized after capture, from what is really left.
+    AfterCapture { least_margin: Bytes },
+    /// The fraction covers weights and the pool alone.
+    Static,
+    /// The pool is the fraction of what a profiled forward pass leaves.
+    ShareOfRest,
+}
+
+#[derive(Clone, Debug)]
+pub struct Budget {
+    pub rule: BudgetRule,
+    /// As the author gave it.
+    pub fraction: f64,
+    /// What the engine silently multiplies the fraction by.
+    pub scale: f64,
+    /// A pool size that replaces the rule.
+    pub pinned: Option<Bytes>,
+    /// A cap on the pool, in tokens.
+    pub max_tokens: Option<u32>,
+    /// The launch stops if the budget is more than is free, or the pool cannot hold the longest request.
+    pub checked_at_start: bool,
+    /// Weights that stay in host memory, for each GPU.
+    pub offloaded_weights: Bytes,
+}
+
+impl Budget {
+    pub fn new(rule: BudgetRule, fraction: f64) -> Self {
+        Self {
+            rule,
+            fraction,
+            scale: 1.0,
+            pinned: None,
+            max_tokens: None,
+            checked_at_start: false,
+            offloaded_weights: Bytes::ZERO,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KvFormat {
+    Bf16,
+    Fp8,
+    Fp4,
+}
+
+impl KvFormat {
+    pub fn size(self) -> Bytes {
+        Bytes(match self {
+            Self::Bf16 => 2.0,
+            Self::Fp8 => 1.0,
+            Self::Fp4 => 9.0 / 16.0,
+        })
+    }
+}
+
+/// What sliding-window layers keep.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Windows {
+    /// The window, and during prefill this many token budgets more.
+    Paged { batches_in_flight: u32 },
+    /// A pool of their own, with this share of the main pool's tokens.
+    Reserved(f64),
+    /// Every token, as if there were no window.
+    Whole,
+}
+
+/// Where linear-attention states live.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StatePool {
+    /// In the KV pool, drawn as requests arrive.
+    Shared,
+    /// Set aside at start: so many states, or `ratio` times the KV pool's bytes.
+    Slots(u32),
+    Ratio(f64),
+}
+
+#[derive(Clone, Debug)]
+pub struct Cache {
+    pub format: KvFormat,
+    /// Sparse MLA entries carry their scales and a bf16 position part.
+    pub packed: bool,
+    pub fp4_indexer: bool,
+    /// Layers that reuse another's choice of tokens still get an index cache.
+    pub index_every_layer: bool,
+    pub windows: Windows,
+    /// Bytes in one value of a linear-attention state.
+    pub state_value: Bytes,
+    /// States that a running request holds, without those for draft tokens.
+    pub states_per_request: u32,
+    /// Whether each draft token needs a state of its own to roll back to.
+    pub draft_states: bool,
+    pub state_pool: StatePool,
+    pub prefix_caching: bool,
+}
+
+impl Cache {
+    pub fn new(format: KvFormat) -> Self {
+        Self {
+            format,
+            packed: false,
+            fp4_indexer: false,
+            index_every_layer: false,
+            windows: Windows::Paged { batches_in_flight: 1 },
+            state_value: Bytes(4.0),
+            states_per_request: 1,
+            draft_states: true,
+            state_pool: StatePool::Shared,
+            prefix_caching: true,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum HostSize {
+    PerGpu(Bytes),
+    PerNode(Bytes),
+    /// A multiple of each GPU's own pool.
+    TimesGpuPool(f64),
+}
+
+/// Host memory that keeps prefixes which no longer fit on the GPU.
+#[derive(Clone, Debug)]
+pub struct HostPool {
+    pub tool: &'static str,
+    pub size: HostSize,
+    /// Staging memory for each GPU, which holds no cache.
+    pub buffer: Bytes,
+    /// Share that fills before eviction starts.
+    pub usable: f64,
+    /// Whether a cache that every rank holds alike is stored only once.
+    pub stores_once: bool,
+    /// Lives in `/dev/shm`, which is half of the node's memory unless raised.
+    pub shared_memory: bool,
+    /// Bytes on each GPU's account for one unit of the setting, and that unit as the tool spells it.
+    pub unit: (Bytes, &'static str),
+    pub origin: Origin,
+}
+
+impl HostPool {
+    pub fn per_gpu(tool: &'static str, size: Bytes, unit: (Bytes, &'static str), origin: Origin) -> Self {
+        Self {
+            tool,
+            size: HostSize::PerGpu(size),
+            buffer: Bytes::ZERO,
+            usable: 1.0,
+            stores_once: false,
+            shared_memory: false,
+            unit,
+            origin,
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! One pool of identical engine instances, and where each of its settings came from.
+
+use serde::Serialize;
+
+use super::{Budget, Cache, Graphs, HostPool, Layout};
+use crate::catalog::{Curve, DraftIdentity, Drafter};
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    #[serde(rename = "agg")]
+    Aggregated,
+    Prefill,
+    Decode,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Aggregated => "agg",
+            Self::Prefill => "prefill",
+            Self::Decode => "decode",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Worker {
+    pub role: Role,
+    pub count: u32,
+    pub layout: Layout,
+    /// Running requests and tokens a step, both for one DP rank.
+    pub max_seqs: u32,
+    pub token_budget: u32,
+    pub max_len: u32,
+    /// Whether decodes ride along in a step that prefills.
+    pub mixes_prefill: bool,
+    pub loads_vision: bool,
+    pub draft: Option<Draft>,
+    pub graphs: Graphs,
+    pub budget: Budget,
+    pub cache: Cache,
+    pub host_pools: Vec<HostPool>,
+    /// What the engine would refuse, or do differently from what was asked.
+    pub objections: Vec<Objection>,
+    pub origins: Vec<(Knob, Origin)>,
+    /// The launch itself.
+    pub at: Span,
+    pub version_assumed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub len: u32,
+    pub identity: DraftIdentity,
+    /// `None` when the model is not known.
+    pub drafter: Option<Drafter>,
+    /// Tokens a step, where acceptance is synthetic.
+    pub pinned: Option<f64>,
+    pub golden: Option<std::sync::Arc<Curve>>,
+}
+
+/// A setting that a finding can point at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Knob {
+    Layout,
+    MaxSeqs,
+    TokenBudget,
+    MaxLen,
+    Fraction,
+    Ladder,
+    DraftLen,
+    Acceptance,
+}
+
+#[derive(Clone, Debug)]
+pub struct Origin {
+    /// The setting's name in the engine's own words.
+    pub name: &'static str,
+    /// `None` for a default.
+    pub at: Option<Span>,
+    /// The author's number over ours: a flag may be a total where we count for one rank.
+    pub scale: u32,
+}
+
+impl Origin {
+    pub fn new(name: &'static str, at: Option<&Span>) -> Self {
+        Self { name, at: at.cloned(), scale: 1 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    /// The launch stops over its layout, batch limits, drafting or connectors.
+    Refused,
+    /// The launch stops over its capture sizes.
+    LadderRefused,
+    /// Graphs that were asked for are silently not captured.
+    ModeLost,
+}
+
+#[derive(Clone, Debug)]
+pub struct Objection {
+    pub topic: Topic,
+    pub message: String,
+    pub fix: String,
+    pub at: Span,
+    /// Whether other versions of the engine behave differently.
+    pub by_version: bool,
+}
+
+impl Objection {
+    pub fn new(topic: Topic, at: &Span, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { topic, message: message.into(), fix: fix.into(), at: at.clone(), by_version: false }
+    }
+
+    pub fn by_version(self) -> Self {
+        Self { by_version: true, ..self }
+    }
+
+    pub fn stops_launch(&self) -> bool {
+        matches!(self.topic, Topic::Refused | Topic::LadderRefused)
+    }
+}
+
+impl Worker {
+    pub fn draft_len(&self) -> u32 {
+        self.draft.as_ref().map_or(0, |draft| draft.len)
+    }
+
+    /// Tokens verified for each sequence in a step.
+    pub fn width(&self) -> u32 {
+        self.draft_len() + 1
+    }
+
+    /// The largest decode batch on one rank.
+    pub fn batch_limit(&self) -> u32 {
+        self.max_seqs.min(self.token_budget / self.width()).max(1)
+    }
+
+    /// DP ranks over all copies.
+    pub fn ranks(&self) -> u32 {
+        self.count * self.layout.dp
+    }
+
+    pub fn origin(&self, knob: Knob) -> Origin {
+        let found = self.origins.iter().find(|(known, _)| *known == knob);
+        found.map_or(Origin::new("the setting", None), |(_, origin)| origin.clone())
+    }
+
+    /// The line that set a knob, else the launch.
+    pub fn place(&self, knob: Knob) -> Span {
+        self.origin(knob).at.unwrap_or_else(|| self.at.clone())
+    }
+}

@@ -1,0 +1,218 @@
+//! Looking a launch's flags up by their full names, and reading their values.
+
+use serde_json::Value;
+
+use super::{Flag, Launch, Word};
+use crate::error::{Error, Result};
+use crate::source::Span;
+
+/// No count in a real launch comes near this; it keeps products of counts from overflowing.
+const LARGEST_COUNT: f64 = (1u64 << 31) as f64;
+/// Sequences on one rank, and sizes in one ladder.
+pub const LARGEST_BATCH: u32 = 1 << 17;
+pub const LARGEST_DRAFT: u32 = 256;
+const MOST_GPUS: u32 = 1024;
+
+/// How one engine's parser reads names and numbers.
+pub struct Spelling {
+    /// Full names of the flags that we read and that may be abbreviated.
+    pub known: &'static [&'static str],
+    pub aliases: &'static [(&'static str, &'static str)],
+    /// Whether `_` stands for `-`.
+    pub underscores: bool,
+    /// Suffixes such as `k`, with what they multiply by.
+    pub suffixes: &'static [(&'static str, f64)],
+}
+
+impl Spelling {
+    /// The full name, without any dotted part. An abbreviation counts if it fits only one known flag.
+    pub fn full_name(&self, spelled: &str) -> String {
+        let head = spelled.split('.').next().unwrap_or(spelled);
+        let name = if self.underscores { head.replace('_', "-") } else { head.to_owned() };
+        if let Some((_, full)) = self.aliases.iter().find(|(alias, _)| *alias == name) {
+            return (*full).into();
+        }
+        let mut longer = self.known.iter().filter(|known| known.starts_with(&name));
+        match (longer.next(), longer.next()) {
+            // Short prefixes would also fit flags that we do not know.
+            (Some(full), None) if 2 * name.len() > full.len() => (*full).into(),
+            _ => name,
+        }
+    }
+}
+
+/// A value as written, with what an error about it needs.
+#[derive(Clone, Debug)]
+pub struct Given {
+    pub name: String,
+    pub value: Value,
+    pub at: Span,
+    pub suffixes: &'static [(&'static str, f64)],
+}
+
+impl Given {
+    pub fn text(&self) -> String {
+        self.value.as_str().map_or_else(|| self.value.to_string(), String::from)
+    }
+
+    pub fn invalid(&self, expected: &str) -> Error {
+        let text: String = self.text().chars().take(60).collect();
+        Error::at(&self.at, format!("{} is `{text}`, which is not {expected}", self.name))
+    }
+
+    pub fn number(&self) -> Result<f64> {
+        let text = self.text().trim().replace('_', "");
+        let suffixed =
+            self.suffixes.iter().find_map(|(suffix, scale)| Some((text.strip_suffix(suffix)?, *scale)));
+        let (digits, scale) = suffixed.unwrap_or((&text, 1.0));
+        let number = digits.parse::<f64>().ok().map(|number| number * scale);
+        number.filter(|number| number.abs() < 1e18).ok_or_else(|| self.invalid("a number"))
+    }
+
+    pub fn amount(&self) -> Result<f64> {
+        self.number().and_then(|n| if n >= 0.0 { Ok(n) } else { Err(self.invalid("zero or more")) })
+    }
+
+    pub fn fraction(&self) -> Result<f64> {
+        let share = self.number()?;
+        if share > 0.0 && share <= 1.0 { Ok(share) } else { Err(self.invalid("above 0 and at most 1")) }
+    }
+
+    pub fn whole(&self, least: u32, most: u32) -> Result<u32> {
+        match self.number()? {
+            n if n.fract() == 0.0 && (f64::from(least)..=f64::from(most)).contains(&n) => Ok(n as u32),
+            _ => Err(self.invalid(&format!("a whole number from {least} to {most}"))),
+        }
+    }
+
+    pub fn count(&self) -> Result<u32> {
+        self.whole(1, LARGEST_COUNT as u32)
+    }
+
+    pub fn batch(&self) -> Result<u32> {
+        self.whole(1, LARGEST_BATCH)
+    }
+
+    pub fn ranks(&self) -> Result<u32> {
+        self.whole(1, MOST_GPUS)
+    }
+
+    pub fn is_true(&self) -> bool {
+        !matches!(self.text().to_lowercase().as_str(), "false" | "0" | "no" | "off")
+    }
+
+    /// Capture sizes from a JSON list or from separate words: ascending, each once.
+    pub fn sizes(&self) -> Result<Vec<u32>> {
+        let text = self.text();
+        let items = text.split([' ', ',', '[', ']', '"']).filter(|item| !item.is_empty());
+        let size = |item: &str| item.parse().ok().filter(|size| (1..=LARGEST_BATCH).contains(size));
+        let sizes: Option<Vec<u32>> = items.map(size).collect();
+        let mut sizes =
+            sizes.ok_or_else(|| self.invalid(&format!("a list of sizes from 1 to {LARGEST_BATCH}")))?;
+        sizes.sort_unstable();
+        sizes.dedup();
+        Ok(sizes)
+    }
+
+    /// A key of a map, by dotted path. Null counts as absent.
+    pub fn key(&self, path: &str) -> Option<Self> {
+        let value = path.split('.').try_fold(&self.value, |value, key| value.get(key))?;
+        (!value.is_null()).then(|| Self {
+            name: path.into(),
+            value: value.clone(),
+            at: self.at.clone(),
+            ..*self
+        })
+    }
+}
+
+/// Reads an optional setting.
+pub fn read<T>(given: &Option<Given>, reader: impl Fn(&Given) -> Result<T>) -> Result<Option<T>> {
+    given.as_ref().map(reader).transpose()
+}
+
+pub fn place(given: &Option<Given>) -> Option<&Span> {
+    given.as_ref().map(|given| &given.at)
+}
+
+pub struct Flags<'a> {
+    pub launch: &'a Launch,
+    spelling: &'static Spelling,
+    names: Vec<String>,
+}
+
+impl<'a> Flags<'a> {
+    pub fn new(launch: &'a Launch, spelling: &'static Spelling) -> Self {
+        Self {
+            launch,
+            spelling,
+            names: launch.flags.iter().map(|flag| spelling.full_name(&flag.name)).collect(),
+        }
+    }
+
+    /// Every use of a flag, in order.
+    pub fn all(&self, name: &str) -> impl DoubleEndedIterator<Item = &'a Flag> {
+        self.names.iter().zip(&self.launch.flags).filter(move |(full, _)| *full == name).map(|(_, flag)| flag)
+    }
+
+    /// The last use wins.
+    pub fn get(&self, name: &str) -> Result<Option<Given>> {
+        self.all(name).next_back().map(|flag| self.given(flag)).transpose()
+    }
+
+    pub fn text(&self, name: &str) -> Result<Option<String>> {
+        Ok(self.get(name)?.map(|given| given.text()))
+    }
+
+    /// A parallel size, which is 1 unless given.
+    pub fn ranks(&self, name: &str) -> Result<u32> {
+        Ok(read(&self.get(name)?, Given::ranks)?.unwrap_or(1))
+    }
+
+    /// A switch, which `--no-NAME` turns off.
+    pub fn switch(&self, name: &str) -> Option<bool> {
+        self.names.iter().zip(&self.launch.flags).rev().find_map(|(full, flag)| {
+            let on = !flag.text().eq_ignore_ascii_case("false");
+            (full == name).then_some(on).or((full.strip_prefix("no-") == Some(name)).then_some(false))
+        })
+    }
+
+    pub fn is_on(&self, name: &str) -> bool {
+        self.switch(name) == Some(true)
+    }
+
+    pub fn env(&self, name: &str) -> Result<Option<Given>> {
+        let word = self.launch.env.get(name).filter(|word| !word.text.is_empty());
+        word.map(|word| known(name, word).map(|()| self.value(name, word.text.clone(), &word.at))).transpose()
+    }
+
+    pub fn given(&self, flag: &Flag) -> Result<Given> {
+        flag.values.iter().try_for_each(|word| known(&flag.name, word))?;
+        Ok(self.value(&flag.name, flag.text(), flag.value_at()))
+    }
+
+    /// A flag's value as a JSON map. Parts that cannot be known are let through: they are mostly paths.
+    pub fn json(&self, flag: &Flag) -> Result<Given> {
+        let mut given = self.value(&flag.name, flag.text(), flag.value_at());
+        match serde_json::from_str(&flag.text()) {
+            Ok(Value::Object(map)) => given.value = Value::Object(map),
+            Ok(_) => return Err(given.invalid("a JSON map")),
+            Err(cause) => return self.given(flag).and(Err(given.invalid(&format!("valid JSON ({cause})")))),
+        }
+        Ok(given)
+    }
+
+    pub fn value(&self, name: &str, value: impl Into<Value>, at: &Span) -> Given {
+        Given { name: name.into(), value: value.into(), at: at.clone(), suffixes: self.spelling.suffixes }
+    }
+}
+
+fn known(name: &str, word: &Word) -> Result<()> {
+    match &word.unknown {
+        Some(why) => Err(Error::at(
+            &word.at,
+            format!("{name} depends on {why}, which is not known without running it"),
+        )),
+        None => Ok(()),
+    }
+}

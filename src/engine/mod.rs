@@ -1,0 +1,224 @@
+//! What each engine makes of a launch. This is the only module that names an engine's flags.
+
+mod config_file;
+mod flags;
+mod launch;
+mod mooncake;
+mod settings;
+mod sglang;
+mod trtllm;
+mod version;
+mod vllm;
+
+use std::str::FromStr;
+
+pub use launch::{Attachment, Flag, Launch, Word};
+pub use mooncake::MOONCAKE_CONFIG;
+pub use settings::{Offload, Settings};
+pub use version::{Release, Version};
+
+use crate::catalog::{DraftIdentity, Gpu, Model, Weights};
+use crate::deployment::{Draft, KvFormat, Layout, Origin, Role, Worker};
+use crate::error::{Error, Result};
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    Vllm,
+    Sglang,
+    Trtllm,
+    Atom,
+}
+
+/// What a launch runs on.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// `None` when only the ladder is asked for.
+    pub weights: Option<&'a Weights>,
+    pub gpu: &'a Gpu,
+    pub release: &'a Release,
+    pub role: Role,
+}
+
+/// What a launch says of itself without a model or a GPU: enough to match it to a master row.
+#[derive(Clone, Debug)]
+pub struct Outline {
+    /// As a master row counts it, DP ranks included.
+    pub tp: u32,
+    pub pp: u32,
+    pub ep: u32,
+    pub dp_attention: bool,
+    pub dcp: u32,
+    pub pcp: u32,
+    pub draft: Option<DraftRequest>,
+}
+
+#[derive(Clone, Debug)]
+pub struct DraftRequest {
+    pub identity: DraftIdentity,
+    pub len: u32,
+    /// The engine varies how much it verifies, which rules out synthetic acceptance.
+    pub adaptive: bool,
+    /// Tokens a step, where acceptance is synthetic.
+    pub pinned: Option<f64>,
+    len_origin: Origin,
+    pinned_origin: Origin,
+}
+
+/// One engine's rules.
+trait Rules: Sync {
+    fn newest(&self) -> Version;
+    fn outline(&self, launch: &Launch) -> Result<Outline>;
+    fn inject_acceptance(&self, launch: &mut Launch, length: f64, at: &Span) -> Result<()>;
+
+    fn read(&self, launch: &Launch, _context: Context) -> Result<Worker> {
+        Err(Error::at(&launch.at, format!("{} launches are not judged yet", launch.engine.title())))
+    }
+}
+
+impl Engine {
+    pub const ALL: [Self; 4] = [Self::Vllm, Self::Sglang, Self::Trtllm, Self::Atom];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vllm => "vllm",
+            Self::Sglang => "sglang",
+            Self::Trtllm => "trtllm",
+            Self::Atom => "atom",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Vllm => "vLLM",
+            Self::Sglang => "SGLang",
+            Self::Trtllm => "TensorRT-LLM",
+            Self::Atom => "ATOM",
+        }
+    }
+
+    /// The engine in one of InferenceX's framework labels, such as `dynamo-trt` or `vllm-disagg`.
+    pub fn from_framework(label: &str) -> Option<Self> {
+        label.to_lowercase().split(['-', '_']).find_map(|part| match part {
+            "trt" | "tensorrt" => Some(Self::Trtllm),
+            part => Self::ALL.into_iter().find(|engine| engine.name() == part),
+        })
+    }
+
+    /// The engine that a command starts, and how many words come before its arguments.
+    fn recognise(words: &[Word]) -> Option<(Self, usize)> {
+        words.iter().enumerate().find_map(|(i, word)| {
+            let serves = words.get(i + 1).is_some_and(|next| next.text == "serve");
+            match word.text.rsplit('/').next()? {
+                "vllm" if serves => Some((Self::Vllm, i + 2)),
+                "sglang" if serves => Some((Self::Sglang, i + 2)),
+                "trtllm-serve" => Some((Self::Trtllm, i + 1 + usize::from(serves))),
+                "vllm.entrypoints.openai.api_server" | "dynamo.vllm" => Some((Self::Vllm, i + 1)),
+                "sglang.launch_server" | "dynamo.sglang" => Some((Self::Sglang, i + 1)),
+                "atom.entrypoints.openai_server" => Some((Self::Atom, i + 1)),
+                _ => None,
+            }
+        })
+    }
+
+    fn rules(self) -> &'static dyn Rules {
+        match self {
+            Self::Vllm | Self::Atom => &vllm::Vllm,
+            Self::Sglang => &sglang::Sglang,
+            Self::Trtllm => &trtllm::Trtllm,
+        }
+    }
+
+    /// The version that was stated, else the image's, else the newest whose rules we know.
+    pub fn release(self, stated: Option<Version>, image: Option<&str>) -> Release {
+        let newest = self.rules().newest();
+        match stated.or(image.and_then(version::in_tag)) {
+            Some(version) => Release { version, assumed: None },
+            None => Release {
+                version: newest,
+                assumed: Some(format!("{} {newest}, the newest known", self.title())),
+            },
+        }
+    }
+}
+
+impl FromStr for Engine {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::from_framework(name).ok_or_else(|| Error::unknown("engine", name, Self::ALL.map(Self::name)))
+    }
+}
+
+pub fn outline(launch: &Launch) -> Result<Outline> {
+    launch.engine.rules().outline(launch)
+}
+
+/// Makes a drafting launch accept `length` tokens a step on average.
+pub fn inject_acceptance(launch: &mut Launch, length: f64, at: &Span) -> Result<()> {
+    launch.engine.rules().inject_acceptance(launch, length, at)
+}
+
+/// The worker that a launch starts.
+pub fn read(launch: &Launch, context: Context) -> Result<Worker> {
+    launch.engine.rules().read(launch, context)
+}
+
+/// The launch that starts a worker with these settings.
+pub fn write(settings: &Settings, context: Context) -> Launch {
+    vllm::write(settings, context)
+}
+
+/// The model that a launch serves.
+pub fn model_named(launch: &Launch) -> Option<&Word> {
+    let named =
+        |name: &str| launch.flags.iter().rfind(|flag| flag.name.replace('_', "-") == name)?.values.first();
+    launch.model.as_ref().or_else(|| ["model", "model-path", "served-model-name"].into_iter().find_map(named))
+}
+
+/// Paths of the configuration files that a launch reads.
+pub fn attachment_paths(launch: &Launch) -> Vec<String> {
+    let flags = launch
+        .flags
+        .iter()
+        .filter(|f| matches!(&*f.name.replace('_', "-"), "config" | "extra-llm-api-options"));
+    let variables = ["MOONCAKE_CONFIG_PATH", "SGLANG_HICACHE_MOONCAKE_CONFIG_PATH", "LMCACHE_CONFIG_FILE"];
+    flags
+        .map(Flag::text)
+        .chain(variables.iter().filter_map(|name| Some(launch.env.get(*name)?.text.clone())))
+        .collect()
+}
+
+impl Outline {
+    fn new(layout: Layout, draft: Option<DraftRequest>) -> Self {
+        let Layout { pp, ep, dcp, dp, .. } = layout;
+        Self { tp: layout.stage_gpus(), pp, ep, dp_attention: dp > 1, dcp, pcp: 1, draft }
+    }
+}
+
+impl Context<'_> {
+    fn model(&self) -> Option<&Model> {
+        self.weights.map(|weights| &*weights.model)
+    }
+
+    fn model_is(&self, model_types: &[&str]) -> bool {
+        self.model().is_some_and(|model| model_types.contains(&model.model_type.as_str()))
+    }
+
+    /// A cache type by any engine's name for it. `auto` follows the checkpoint.
+    fn kv_format(&self, name: Option<&str>) -> KvFormat {
+        match name.map(str::to_lowercase) {
+            Some(name) if name.contains("fp4") => KvFormat::Fp4,
+            Some(name) if name.contains("fp8") => KvFormat::Fp8,
+            Some(name) if name.contains("16") => KvFormat::Bf16,
+            _ if self.weights.is_some_and(|weights| weights.checkpoint.fp8_kv) => KvFormat::Fp8,
+            _ => KvFormat::Bf16,
+        }
+    }
+
+    fn draft(&self, request: &DraftRequest) -> Draft {
+        let identity = request.identity.clone();
+        let drafter = self.model().map(|model| model.drafter(identity.method, identity.model.as_deref()));
+        Draft { len: request.len, identity, drafter, pinned: request.pinned, golden: None }
+    }
+}

@@ -1,0 +1,55 @@
+//! Mooncake's store configuration, which engines read from a JSON file.
+
+use super::Launch;
+use super::flags::Given;
+use crate::error::{Error, Result};
+use crate::units::{Bytes, GIB, KIB, MIB, split_unit};
+
+/// The name under which a recipe's store configuration is attached to its launch.
+pub const MOONCAKE_CONFIG: &str = "mooncake_store_config.json";
+pub const SEGMENT: &str = "global_segment_size";
+/// The master evicts from 0.95 of a segment in Mooncake 0.3.11, and from 0.90 since.
+pub const WATERMARK: f64 = 0.9;
+
+/// One key of the attached configuration, at its own line.
+pub fn setting(launch: &Launch, key: &str) -> Result<Option<Given>> {
+    let Some((name, file)) = launch.files.iter().find(|(_, file)| file.text.contains(SEGMENT)) else {
+        return Ok(None);
+    };
+    let index = file.text.lines().position(|line| line.contains(key));
+    let at = index.and_then(|index| file.lines.get(index)).unwrap_or(&launch.at);
+    if let Some((_, why)) = file.unknown.iter().find(|(line, _)| Some(*line) == index) {
+        return Err(Error::at(at, format!("{key} depends on {why}, which is not known without running it")));
+    }
+    let value =
+        serde_json::from_str(&file.text).map_err(|cause| Error::at(at, format!("{name}: {cause}")))?;
+    Ok(Given { name: name.clone(), value, at: at.clone(), suffixes: &[] }.key(key))
+}
+
+/// An integer, or a number with B, KB, MB or GB. These are powers of 1024; `GiB` itself is refused.
+pub fn size(given: &Given) -> Option<Bytes> {
+    let text = given.text();
+    let (number, unit) = split_unit(&text);
+    let unit = match unit.to_ascii_lowercase().as_str() {
+        "" | "b" => Bytes(1.0),
+        "kb" => KIB,
+        "mb" => MIB,
+        "gb" => GIB,
+        _ => return None,
+    };
+    Some(unit * number.parse::<f64>().ok()?).filter(|size| (0.0..1e18).contains(&size.0))
+}
+
+/// Gives a launch an embedded store with this segment.
+pub fn attach(launch: &mut Launch, segment: Bytes) {
+    let config = serde_json::json!({
+        "mode": "embedded",
+        "metadata_server": "P2PHANDSHAKE",
+        SEGMENT: format!("{:.0}GB", segment.gib().floor()),
+        "local_buffer_size": "4GB",
+        "protocol": "rdma",
+    });
+    let file =
+        super::Attachment { text: config.to_string(), lines: vec![launch.at.clone()], unknown: Vec::new() };
+    launch.files.insert(MOONCAKE_CONFIG.into(), file);
+}

@@ -1,0 +1,52 @@
+//! The choices that a plan makes for one worker, ready to be spelled for an engine.
+
+use crate::catalog::Drafter;
+use crate::deployment::Layout;
+use crate::units::Bytes;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Offload {
+    Mooncake,
+}
+
+impl Offload {
+    /// The backend's name in a master config.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mooncake => "mooncake",
+        }
+    }
+}
+
+/// What is `None` is left to the engine's default.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub layout: Layout,
+    pub draft: Option<(Drafter, u32)>,
+    pub prefix_caching: bool,
+    /// For one DP rank.
+    pub max_seqs: Option<u32>,
+    pub token_budget: Option<u32>,
+    pub max_len: Option<u32>,
+    pub fraction: Option<f64>,
+    /// Capture sizes in tokens.
+    pub ladder: Option<Vec<u32>>,
+    /// Host memory for each GPU.
+    pub offload: Option<(Offload, Bytes)>,
+}
+
+impl Settings {
+    pub fn new(layout: Layout) -> Self {
+        Self {
+            layout,
+            draft: None,
+            prefix_caching: false,
+            max_seqs: None,
+            token_budget: None,
+            max_len: None,
+            fraction: None,
+            ladder: None,
+            offload: None,
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! What vLLM's memory budget covers, and how it stores its cache.
+//!
+//! Source: `v1/worker/gpu_worker.py`, `v1/worker/extensible_kv_cache.py`, `v1/kv_cache_interface.py`.
+
+use super::offload::connectors;
+use super::{Reading, spelling, v};
+use crate::catalog::Vendor;
+use crate::deployment::{Budget, BudgetRule, Cache, Windows};
+use crate::engine::flags::{Given, read};
+use crate::error::Result;
+use crate::units::{Bytes, GIB};
+
+/// Whether `max-model-len` asks for the longest that fits.
+pub fn fits_itself(length: &Given) -> bool {
+    matches!(length.text().as_str(), "-1" | "auto")
+}
+
+pub fn budget(reading: &Reading, v2: bool) -> Result<Budget> {
+    let Reading { flags, context, version, .. } = reading;
+    let rocm = context.gpu.vendor == Vendor::Amd;
+    let pinned =
+        read(&flags.get("kv-cache-memory-bytes")?, Given::amount)?.map(Bytes).filter(|size| size.0 > 0.0);
+    let estimates = flags.env("VLLM_MEMORY_PROFILER_ESTIMATE_CUDAGRAPHS")?.map(|given| given.is_true());
+    let reserves_graphs = match version.1 {
+        _ if *version >= v(29) => estimates != Some(false),
+        18 | 19 => !v2 && !rocm && estimates == Some(true),
+        20.. => !v2 && (!rocm || *version >= v(26)) && estimates != Some(false),
+        _ => false,
+    };
+    let fixed_mapping = connectors(reading)?.iter().any(|connector| {
+        let name = connector.key("kv_connector").map(|name| name.text()).unwrap_or_default();
+        name.starts_with("LMCacheMP")
+            || (rocm && ["Nixl", "Mooncake", "MoRIIO"].iter().any(|n| name.starts_with(n)))
+    });
+    let after_capture = *version >= v(34)
+        && pinned.is_none()
+        && !fixed_mapping
+        && !flags.is_on("enable-elastic-ep")
+        && flags.switch("enable-extensible-kv-cache") != Some(false);
+    let (rule, default) = match after_capture {
+        true => (BudgetRule::AfterCapture { least_margin: GIB * if rocm { 3.0 } else { 1.0 } }, 1.0),
+        false => (
+            BudgetRule::Profiled { reserves_graphs, margin: 0.0 },
+            if *version >= v(20) { 0.92 } else { 0.9 },
+        ),
+    };
+    let fraction = read(&flags.get("gpu-memory-utilization")?, Given::fraction)?.unwrap_or(default);
+    let offloaded_weights = GIB * read(&flags.get("cpu-offload-gb")?, Given::amount)?.unwrap_or(0.0);
+    let checked_at_start = !flags.get("max-model-len")?.is_some_and(|length| fits_itself(&length));
+    Ok(Budget { pinned, checked_at_start, offloaded_weights, ..Budget::new(rule, fraction) })
+}
+
+pub fn cache(reading: &Reading) -> Result<Cache> {
+    let Reading { flags, context, version, .. } = reading;
+    let hybrid = context.model().is_some_and(|model| model.has_linear_attention());
+    let prefix_caching = flags.switch("enable-prefix-caching").unwrap_or(!hybrid || *version >= v(28));
+    let attention = spelling::config(flags, "attention-config")?;
+    let key = |name: &str| attention.as_ref().and_then(|config| config.key(name));
+    let backend =
+        flags.text("attention-backend")?.or(key("backend").map(|given| given.text())).unwrap_or_default();
+    let dtype = flags.text("kv-cache-dtype")?;
+    let overlaps_steps = *version >= v(26) && flags.switch("async-scheduling") != Some(false);
+    let half_state = flags.text("mamba-ssm-cache-dtype")?.is_some_and(|dtype| dtype.ends_with("16"));
+    Ok(Cache {
+        packed: dtype.as_deref() == Some("fp8_ds_mla") || !backend.starts_with("FLASHINFER"),
+        fp4_indexer: key("use_fp4_indexer_cache").is_some_and(|given| given.is_true())
+            || key("indexer_kv_dtype").is_some_and(|given| given.text().contains("fp4")),
+        windows: match flags.is_on("disable-hybrid-kv-cache-manager") {
+            true => Windows::Whole,
+            false => Windows::Paged { batches_in_flight: if overlaps_steps { 2 } else { 1 } },
+        },
+        state_value: Bytes(if half_state { 2.0 } else { 4.0 }),
+        states_per_request: if prefix_caching { 2 } else { 1 },
+        draft_states: !flags.is_on("use-replayssm"),
+        prefix_caching,
+        ..Cache::new(context.kv_format(dtype.as_deref()))
+    })
+}

@@ -1,0 +1,161 @@
+//! vLLM, as read from the source of 0.11 to 0.35.
+
+mod draft;
+mod ladder;
+mod memory;
+mod mode;
+mod offload;
+mod refusals;
+mod spelling;
+mod write;
+
+use std::borrow::Cow;
+
+pub(super) use write::write;
+
+use super::flags::{Flags, Given, place, read};
+use super::{Context, Launch, Outline, Rules, Version};
+use crate::deployment::{Knob, Layout, Origin, Worker};
+use crate::error::Result;
+use crate::source::Span;
+use spelling::SPELLING;
+
+pub(super) struct Vllm;
+
+const fn v(minor: u32) -> Version {
+    Version(0, minor, 0)
+}
+
+/// One launch being read.
+struct Reading<'a> {
+    flags: Flags<'a>,
+    context: Context<'a>,
+    version: Version,
+    compilation: Option<Given>,
+}
+
+impl Reading<'_> {
+    fn compilation(&self, key: &str) -> Option<Given> {
+        self.compilation.as_ref()?.key(key)
+    }
+}
+
+impl Rules for Vllm {
+    fn newest(&self) -> Version {
+        v(35)
+    }
+
+    fn outline(&self, launch: &Launch) -> Result<Outline> {
+        let launch = spelling::with_config_file(launch, self.newest())?;
+        let flags = Flags::new(&launch, &SPELLING);
+        let pcp = flags.ranks("prefill-context-parallel-size")?;
+        Ok(Outline { pcp, ..Outline::new(layout(&flags)?, draft::read(&flags)?) })
+    }
+
+    fn inject_acceptance(&self, launch: &mut Launch, length: f64, at: &Span) -> Result<()> {
+        draft::inject(launch, length, at)
+    }
+
+    fn read(&self, launch: &Launch, context: Context) -> Result<Worker> {
+        let version = context.release.version;
+        let launch: Cow<Launch> = spelling::with_config_file(launch, version)?;
+        let flags = Flags::new(&launch, &SPELLING);
+        let compilation = spelling::config(&flags, "compilation-config")?;
+        let reading = Reading { flags, context, version, compilation };
+        let flags = &reading.flags;
+
+        let request = draft::read(flags)?;
+        let limits = Limits::read(&reading)?;
+        let text_only = flags.is_on("language-model-only");
+        let v2 = mode::uses_v2_runner(&reading, request.as_ref())?;
+        let mut worker = Worker {
+            role: context.role,
+            count: 1,
+            layout: layout(flags)?,
+            max_seqs: limits.max_seqs,
+            token_budget: limits.token_budget,
+            max_len: limits.max_len,
+            mixes_prefill: true,
+            loads_vision: !text_only,
+            draft: request.as_ref().map(|request| context.draft(request)),
+            graphs: Default::default(),
+            budget: memory::budget(&reading, v2)?,
+            cache: memory::cache(&reading)?,
+            host_pools: Vec::new(),
+            objections: Vec::new(),
+            origins: origins(flags)?,
+            at: launch.at.clone(),
+            version_assumed: context.release.assumed.is_some(),
+        };
+        if let Some(request) = request {
+            worker
+                .origins
+                .extend([(Knob::DraftLen, request.len_origin), (Knob::Acceptance, request.pinned_origin)]);
+        }
+        let mode = mode::resolve(&reading, &mut worker)?;
+        ladder::capture(&reading, mode, v2, &mut worker)?;
+        offload::add_pools(&reading, &mut worker)?;
+        refusals::add(&reading, &mut worker)?;
+        Ok(worker)
+    }
+}
+
+fn layout(flags: &Flags) -> Result<Layout> {
+    let (tp, dp) = (flags.ranks("tensor-parallel-size")?, flags.ranks("data-parallel-size")?);
+    Ok(Layout {
+        tp,
+        dp,
+        pp: flags.ranks("pipeline-parallel-size")?,
+        ep: if flags.is_on("enable-expert-parallel") { tp * dp } else { 1 },
+        dcp: flags.ranks("decode-context-parallel-size")?,
+    })
+}
+
+fn origins(flags: &Flags) -> Result<Vec<(Knob, Origin)>> {
+    let knobs = [
+        (Knob::Layout, "tensor-parallel-size"),
+        (Knob::MaxSeqs, "max-num-seqs"),
+        (Knob::TokenBudget, "max-num-batched-tokens"),
+        (Knob::MaxLen, "max-model-len"),
+        (Knob::Fraction, "gpu-memory-utilization"),
+    ];
+    knobs.into_iter().map(|(knob, name)| Ok((knob, Origin::new(name, place(&flags.get(name)?))))).collect()
+}
+
+struct Limits {
+    max_seqs: u32,
+    token_budget: u32,
+    max_len: u32,
+}
+
+impl Limits {
+    /// Source: `engine/arg_utils.py`, `get_batch_defaults`.
+    fn read(reading: &Reading) -> Result<Self> {
+        let Reading { flags, context, version, .. } = reading;
+        let native = context.model().map_or(1 << 20, |model| model.context);
+        let length = flags.get("max-model-len")?.filter(|given| !memory::fits_itself(given));
+        let max_len = read(&length, Given::count)?.unwrap_or(native);
+
+        let (mut seqs, mut tokens) = match context.gpu {
+            gpu if gpu.memory_gib < 70.0 || gpu.architecture == "sm80" => (256, 2048),
+            gpu if gpu.memory_gib >= 160.0 && *version >= v(28) => (1024, 16384),
+            _ => (1024, 8192),
+        };
+        let backend = flags.text("all2all-backend")?;
+        if *version >= v(20) && matches!(backend.as_deref(), Some("deepep_low_latency" | "nixl_ep")) {
+            let layout = layout(flags)?;
+            tokens = if layout.dp > 1 && layout.ep > 1 { 256 } else { tokens };
+        }
+        if flags.text("performance-mode")?.as_deref() == Some("throughput") {
+            (seqs, tokens) = (2 * seqs, 2 * tokens);
+        }
+        if flags.switch("enable-chunked-prefill") == Some(false) {
+            tokens = tokens.max(max_len);
+        }
+        let given_seqs = read(&flags.get("max-num-seqs")?, Given::batch)?;
+        let given_tokens = read(&flags.get("max-num-batched-tokens")?, Given::count)?;
+        let token_budget =
+            given_tokens.unwrap_or(tokens.min(given_seqs.unwrap_or(seqs).saturating_mul(max_len)));
+        Ok(Self { max_seqs: given_seqs.unwrap_or(seqs.min(token_budget)), token_budget, max_len })
+    }
+}

@@ -1,0 +1,102 @@
+//! vLLM's KV connectors, and the host memory that each takes. Source: `distributed/kv_transfer/kv_connector/v1/`.
+
+use super::{Reading, spelling, v};
+use crate::deployment::{HostPool, HostSize, Objection, Origin, Topic, Worker};
+use crate::engine::flags::{Given, place, read};
+use crate::engine::mooncake;
+use crate::error::Result;
+use crate::units::{Bytes, GIB};
+
+/// The configured connectors, those inside a `MultiConnector` included.
+pub fn connectors(reading: &Reading) -> Result<Vec<Given>> {
+    let Some(config) = spelling::config(&reading.flags, "kv-transfer-config")? else { return Ok(Vec::new()) };
+    let nested = config.key("kv_connector_extra_config.connectors");
+    Ok(match nested.as_ref().and_then(|list| list.value.as_array()) {
+        Some(list) => list.iter().map(|value| Given { value: value.clone(), ..config.clone() }).collect(),
+        None => vec![config],
+    })
+}
+
+pub fn add_pools(reading: &Reading, worker: &mut Worker) -> Result<()> {
+    let flags = &reading.flags;
+    // These sizes are for one DP rank, and its GPUs split them.
+    let sharers = f64::from(worker.layout.tp * worker.layout.pp);
+    for connector in connectors(reading)? {
+        let extra = |key: &str| connector.key(&format!("kv_connector_extra_config.{key}"));
+        let name = connector.key("kv_connector").map(|name| name.text()).unwrap_or_default();
+        let pool = match name.as_str() {
+            "MooncakeStoreConnector" => mooncake_pool(reading, worker)?,
+            "SimpleCPUOffloadConnector" | "OffloadingConnector" => {
+                let (setting, sharers) = match extra("cpu_bytes_to_use_per_rank") {
+                    Some(_) => ("cpu_bytes_to_use_per_rank", 1.0),
+                    None => ("cpu_bytes_to_use", sharers),
+                };
+                let size = read(&extra(setting), Given::amount)?.map_or(GIB * 8.0, Bytes);
+                let origin = Origin::new(setting, Some(&connector.at));
+                let pool =
+                    HostPool::per_gpu("CPU offload", size / sharers, (Bytes(1.0 / sharers), ""), origin);
+                Some(HostPool { shared_memory: name == "OffloadingConnector", ..pool })
+            }
+            name if name.starts_with("LMCache") => lmcache_pool(reading, worker)?,
+            _ => None,
+        };
+        worker.host_pools.extend(pool);
+    }
+    let size = flags.get("kv-offloading-size")?;
+    let lmcache = flags.text("kv-offloading-backend")?.as_deref() == Some("lmcache");
+    if let Some(gib) = read(&size, Given::amount)?.filter(|_| !lmcache || reading.version < v(23)) {
+        let origin = Origin::new("kv-offloading-size", place(&size));
+        let simple = flags.env("VLLM_USE_SIMPLE_KV_OFFLOAD")?.is_some_and(|given| given.is_true());
+        let pool = HostPool::per_gpu("CPU offload", GIB * gib / sharers, (GIB / sharers, ""), origin);
+        worker.host_pools.retain(|pool| pool.tool != "CPU offload");
+        worker.host_pools.push(HostPool { shared_memory: !simple && !lmcache, ..pool });
+    }
+    Ok(())
+}
+
+/// Every GPU worker opens a store with the full segment and buffer.
+fn mooncake_pool(reading: &Reading, worker: &mut Worker) -> Result<Option<HostPool>> {
+    let launch = reading.flags.launch;
+    let mut size = |given: &Option<Given>| {
+        let Some(given) = given else { return GIB * 4.0 };
+        mooncake::size(given).unwrap_or_else(|| {
+            let cause = format!("Mooncake cannot read `{}` as a size", given.text());
+            let fix = "write an integer, or a number with B, KB, MB or GB (which it reads as GiB)";
+            worker.objections.push(Objection::new(Topic::Refused, &given.at, cause, fix));
+            Bytes::ZERO
+        })
+    };
+    let segment = mooncake::setting(launch, mooncake::SEGMENT)?;
+    let origin = Origin::new(mooncake::SEGMENT, place(&segment));
+    let pool = HostPool::per_gpu("Mooncake", size(&segment), (GIB, "GB"), origin);
+    let buffer = size(&mooncake::setting(launch, "local_buffer_size")?);
+    Ok(Some(HostPool { buffer, usable: mooncake::WATERMARK, stores_once: true, ..pool }))
+}
+
+/// A server beside the engine holds one pool for the node; otherwise each worker has its own.
+fn lmcache_pool(reading: &Reading, worker: &Worker) -> Result<Option<HostPool>> {
+    let flags = &reading.flags;
+    for command in &flags.launch.companions {
+        let (_, options) = crate::engine::launch::split_flags(command);
+        if let Some(flag) = options.iter().rfind(|flag| flag.name == "l1-size-gb") {
+            let size = flags.given(flag)?;
+            let pool = HostPool::per_gpu(
+                "LMCache",
+                Bytes::ZERO,
+                (GIB, ""),
+                Origin::new("l1-size-gb", Some(&size.at)),
+            );
+            let private = options.iter().any(|flag| flag.name == "shm-name" && flag.text().is_empty());
+            let size = HostSize::PerNode(GIB * size.amount()?);
+            return Ok(Some(HostPool { size, stores_once: true, shared_memory: !private, ..pool }));
+        }
+    }
+    let size = flags.env("LMCACHE_MAX_LOCAL_CPU_SIZE")?;
+    // With MLA only the first rank of a TP group saves.
+    let latent = reading.context.model().is_some_and(|model| model.has_latent_cache());
+    let unit = GIB / if latent { f64::from(worker.layout.tp) } else { 1.0 };
+    let origin = Origin::new("LMCACHE_MAX_LOCAL_CPU_SIZE", place(&size));
+    let pool =
+        read(&size, Given::amount)?.map(|gib| HostPool::per_gpu("LMCache", unit * gib, (unit, ""), origin));
+    Ok(pool.map(|pool| HostPool { stores_once: true, ..pool }))
+}

@@ -1,0 +1,143 @@
+//! Settings that stop vLLM at start-up whatever the memory. Source: `config/{model,parallel,scheduler,speculative}.py`.
+
+use super::offload::connectors;
+use super::{Reading, v};
+use crate::catalog::{Attention, DraftMethod, Model};
+use crate::deployment::{Knob, Layout, Objection, Topic, Worker};
+use crate::error::Result;
+
+pub fn add(reading: &Reading, worker: &mut Worker) -> Result<()> {
+    let mut found = batch_limits(reading, worker);
+    found.extend(parallelism(reading, worker)?);
+    found.extend(drafting(reading, worker));
+    found.extend(environment(reading)?);
+    worker.objections.extend(found);
+    Ok(())
+}
+
+fn refusal(worker: &Worker, knob: Knob, cause: String, fix: String) -> Objection {
+    Objection::new(Topic::Refused, &worker.place(knob), cause, fix)
+}
+
+fn batch_limits(reading: &Reading, worker: &Worker) -> Vec<Objection> {
+    let Worker { max_seqs, token_budget, max_len, .. } = *worker;
+    let too_small = |cause: String, least: u32| {
+        let cause = format!("max-num-batched-tokens ({token_budget}) {cause}");
+        refusal(worker, Knob::TokenBudget, cause, format!("set max-num-batched-tokens to {least} or more"))
+    };
+    let mut found = Vec::new();
+    if token_budget < max_seqs {
+        found.push(too_small(format!("is below max-num-seqs ({max_seqs})"), max_seqs));
+    }
+    if token_budget < max_len && reading.flags.switch("enable-chunked-prefill") == Some(false) {
+        found
+            .push(too_small(format!("is below max-model-len ({max_len}) with chunked prefill off"), max_len));
+    }
+    let slots = worker.draft.as_ref().map_or(0, |draft| match draft.identity.method {
+        DraftMethod::Dspark | DraftMethod::Dflash => draft.len.saturating_sub(1),
+        DraftMethod::Standalone => 1,
+        _ => 0,
+    });
+    let reserved = if reading.version >= v(28) { slots } else { slots * max_seqs };
+    if reading.version >= v(17) && reserved >= token_budget {
+        found.push(too_small(format!("is used up by {reserved} draft slots"), 2 * reserved).by_version());
+    }
+    found
+}
+
+fn parallelism(reading: &Reading, worker: &Worker) -> Result<Vec<Objection>> {
+    let Layout { tp, dcp, .. } = worker.layout;
+    let mut found = Vec::new();
+    let mut refuse = |cause: String, fix: &str| found.push(refusal(worker, Knob::Layout, cause, fix.into()));
+    if tp % dcp != 0 {
+        refuse(
+            format!("DCP {dcp} does not divide TP {tp}"),
+            &format!("set decode-context-parallel-size to {tp}"),
+        );
+    }
+    if dcp == 1 && reading.flags.text("dcp-comm-backend")?.as_deref() == Some("a2a") {
+        refuse("dcp-comm-backend a2a needs DCP above 1".into(), "remove dcp-comm-backend");
+    }
+    for group in reading.context.model().into_iter().flat_map(|model: &Model| &model.attention) {
+        let heads = group.heads();
+        if heads % tp != 0 {
+            let fitting = (1..tp).rfind(|tp| heads % tp == 0).unwrap_or(1);
+            refuse(format!("TP {tp} does not divide {heads} attention heads"), &format!("use TP {fitting}"));
+            break;
+        }
+        if let (Attention::Gqa(gqa), 2..) = (group, dcp) {
+            let copies = tp / gqa.kv_heads;
+            if gqa.window.is_some() {
+                refuse(
+                    "DCP does not work with sliding-window layers".into(),
+                    "set decode-context-parallel-size to 1",
+                );
+                break;
+            } else if dcp > copies || (heads / gqa.kv_heads) % dcp != 0 {
+                let cause = format!("DCP {dcp} needs that many ranks for each of {} KV heads", gqa.kv_heads);
+                refuse(cause, &format!("set decode-context-parallel-size to {}", copies.max(1)));
+                break;
+            }
+        }
+    }
+    Ok(found)
+}
+
+fn drafting(reading: &Reading, worker: &Worker) -> Vec<Objection> {
+    let Some(draft) = &worker.draft else { return Vec::new() };
+    let (len, version) = (draft.len, reading.version);
+    let refuse = |cause: String, fix: String| refusal(worker, Knob::DraftLen, cause, fix);
+    let dspark = draft.identity.method == DraftMethod::Dspark;
+    let mut found = Vec::new();
+    if len == 0 {
+        found.push(refuse(
+            "num_speculative_tokens is 0".into(),
+            "remove speculative-config to turn drafting off".into(),
+        ));
+    }
+    let block = draft.drafter.as_ref().and_then(|drafter| drafter.block_size).unwrap_or(0);
+    if dspark && len < block && (v(26)..v(28)).contains(&version) {
+        let cause =
+            format!("vLLM {version} refuses {len} draft tokens from a DSpark draft with blocks of {block}");
+        found.push(refuse(cause, format!("set num_speculative_tokens to {block}")).by_version());
+    }
+    if dspark
+        && worker.layout.dcp > 1
+        && reading.context.model_is(&["kimi_k3"])
+        && (v(27)..v(29)).contains(&version)
+    {
+        let cause = format!("vLLM {version} refuses this model's DSpark draft with DCP");
+        found.push(refuse(cause, "use vLLM 0.29 or later, or DCP 1".into()).by_version());
+    }
+    if let Some(pinned) = draft.pinned.filter(|pinned| !(1.0..=f64::from(len + 1)).contains(pinned)) {
+        let cause =
+            format!("a synthetic acceptance length of {pinned} is impossible with {len} draft tokens");
+        found.push(refusal(worker, Knob::Acceptance, cause, format!("use a length from 1 to {}", len + 1)));
+    }
+    found
+}
+
+fn environment(reading: &Reading) -> Result<Vec<Objection>> {
+    let Reading { flags, version, .. } = reading;
+    let mut found = Vec::new();
+    if let Some(runner) =
+        flags.env("VLLM_USE_V2_MODEL_RUNNER")?.filter(|r| *version >= v(35) && r.text() != "1")
+    {
+        let cause = format!("vLLM {version} has no V1 model runner");
+        found.push(
+            Objection::new(Topic::Refused, &runner.at, cause, "unset VLLM_USE_V2_MODEL_RUNNER").by_version(),
+        );
+    }
+    let allocator =
+        flags.env("PYTORCH_CUDA_ALLOC_CONF")?.filter(|c| c.text().contains("expandable_segments:True"));
+    let pinned_pages = flags.is_on("enable-cumem-allocator") || flags.is_on("enable-sleep-mode");
+    if let Some(allocator) = allocator.filter(|_| *version >= v(21) && !pinned_pages)
+        && !connectors(reading)?.is_empty()
+    {
+        let cause = "a KV connector cannot be used with expandable_segments:True";
+        found.push(
+            Objection::new(Topic::Refused, &allocator.at, cause, "add --enable-cumem-allocator").by_version(),
+        );
+    }
+    Ok(found)
+}

@@ -1,0 +1,92 @@
+//! The many ways to write one vLLM flag. Source: `utils/argparse_utils.py`, `FlexibleArgumentParser`.
+
+use std::borrow::Cow;
+
+use serde_json::{Map, Value};
+
+use super::v;
+use crate::engine::flags::{Flags, Given, Spelling};
+use crate::engine::{Flag, Launch, Version, config_file};
+use crate::error::Result;
+
+pub static SPELLING: Spelling = Spelling {
+    known: &[
+        "tensor-parallel-size",
+        "pipeline-parallel-size",
+        "data-parallel-size",
+        "decode-context-parallel-size",
+        "enable-expert-parallel",
+        "gpu-memory-utilization",
+        "kv-cache-memory-bytes",
+        "kv-cache-dtype",
+        "max-model-len",
+        "max-num-seqs",
+        "max-num-batched-tokens",
+        "max-cudagraph-capture-size",
+        "cudagraph-capture-sizes",
+        "compilation-config",
+        "speculative-config",
+        "kv-transfer-config",
+        "enforce-eager",
+    ],
+    aliases: &[
+        ("tp", "tensor-parallel-size"),
+        ("pp", "pipeline-parallel-size"),
+        ("dp", "data-parallel-size"),
+        ("dcp", "decode-context-parallel-size"),
+        ("pcp", "prefill-context-parallel-size"),
+        ("ep", "enable-expert-parallel"),
+        ("cc", "compilation-config"),
+        ("sc", "speculative-config"),
+        ("ac", "attention-config"),
+        ("cuda-graph-sizes", "cudagraph-capture-sizes"),
+    ],
+    underscores: true,
+    suffixes: &[
+        ("k", 1e3),
+        ("m", 1e6),
+        ("g", 1e9),
+        ("t", 1e12),
+        ("K", 1024.0),
+        ("M", 1048576.0),
+        ("G", 1073741824.0),
+        ("T", 1099511627776.0),
+    ],
+};
+
+/// A flag that holds JSON. Dotted keys of one spelling merge, and replace a whole value in either order.
+pub fn config(flags: &Flags, name: &str) -> Result<Option<Given>> {
+    let Some(last_dotted) = flags.all(name).rfind(|flag| flag.name.contains('.')) else {
+        // A bare digit is the old way to set the compilation mode.
+        let whole = flags.all(name).next_back().filter(|flag| flag.text().parse::<u8>().is_err());
+        return whole.map(|flag| flags.json(flag)).transpose();
+    };
+    let head = |flag: &Flag| flag.name.split('.').next().map(|head| head.replace('_', "-"));
+    let mut merged = Value::Object(Map::new());
+    for flag in flags.all(name).filter(|flag| flag.name.contains('.') && head(flag) == head(last_dotted)) {
+        let text = flags.given(flag)?.text();
+        let value = match flag.name.ends_with('+') {
+            true => text.split(',').collect(),
+            false => serde_json::from_str(&text).unwrap_or(Value::String(text)),
+        };
+        insert(&mut merged, flag.name.trim_end_matches('+').split('.').skip(1).take(16), value);
+    }
+    Ok(Some(flags.value(name, merged, last_dotted.value_at())))
+}
+
+fn insert<'a>(mut target: &mut Value, path: impl Iterator<Item = &'a str>, value: Value) {
+    for key in path {
+        if !target.is_object() {
+            *target = Value::Object(Map::new());
+        }
+        target = &mut target[key];
+    }
+    *target = value;
+}
+
+/// The flags of a `--config` file go first, so that the command line wins. `false` is dropped until 0.28.
+pub fn with_config_file(launch: &Launch, version: Version) -> Result<Cow<'_, Launch>> {
+    let Some(from_file) = config_file::flags(launch, &["config"])? else { return Ok(Cow::Borrowed(launch)) };
+    let kept = from_file.into_iter().filter(|flag| version >= v(28) || flag.text() != "false");
+    Ok(Cow::Owned(Launch { flags: kept.chain(launch.flags.clone()).collect(), ..launch.clone() }))
+}

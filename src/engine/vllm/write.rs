@@ -1,0 +1,54 @@
+//! Spelling a plan's settings as a vLLM launch.
+
+use serde_json::json;
+
+use crate::catalog::DraftMethod;
+use crate::engine::{Context, Engine, Launch, Offload, Settings, Word, mooncake};
+use crate::source::Span;
+
+pub fn write(settings: &Settings, context: Context) -> Launch {
+    let at = Span::command_line("vllm serve");
+    let mut launch = Launch::new(Engine::Vllm, &at);
+    launch.model = context.weights.map(|weights| Word::new(&weights.checkpoint.id, &at));
+    let layout = settings.layout;
+    let above_one = |size: u32| Some(size).filter(|size| *size > 1);
+    launch.set("tensor-parallel-size", Some(layout.tp));
+    launch.set("data-parallel-size", above_one(layout.dp));
+    launch.set("pipeline-parallel-size", above_one(layout.pp));
+    launch.set("decode-context-parallel-size", above_one(layout.dcp));
+    launch.switch("enable-expert-parallel", layout.ep > 1);
+    launch.set("kv-cache-dtype", Some("fp8"));
+    launch.switch("language-model-only", context.model().is_some_and(|model| model.vision_params > 0.0));
+    launch.switch(
+        if settings.prefix_caching { "enable-prefix-caching" } else { "no-enable-prefix-caching" },
+        true,
+    );
+    launch.set("max-model-len", settings.max_len);
+    launch.set("max-num-seqs", settings.max_seqs);
+    launch.set("max-num-batched-tokens", settings.token_budget);
+    launch.set("gpu-memory-utilization", settings.fraction);
+    let graphs = |sizes| json!({"cudagraph_mode": "FULL_AND_PIECEWISE", "cudagraph_capture_sizes": sizes});
+    launch.set("compilation-config", settings.ladder.as_ref().map(graphs));
+
+    if let Some((drafter, len)) = &settings.draft {
+        let mut config = json!({"method": drafter.method.name(), "num_speculative_tokens": len});
+        if let Some(id) = &drafter.id {
+            config["model"] = id.as_str().into();
+        }
+        if drafter.method == DraftMethod::Dspark {
+            config["draft_sample_method"] = "probabilistic".into();
+            config["rejection_sample_method"] = "block".into();
+        }
+        launch.set(super::draft::CONFIG, Some(config));
+    }
+    if let Some((Offload::Mooncake, segment)) = settings.offload {
+        let connector = json!({
+            "kv_connector": "MooncakeStoreConnector",
+            "kv_role": "kv_both",
+            "kv_load_failure_policy": "recompute",
+        });
+        launch.set("kv-transfer-config", Some(connector));
+        mooncake::attach(&mut launch, segment);
+    }
+    launch
+}

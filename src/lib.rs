@@ -1,0 +1,10 @@
+//! A cost model and sweep planner for LLM serving.
+
+mod catalog;
+mod deployment;
+mod engine;
+mod error;
+mod source;
+mod units;
+
+pub use error::Error;
