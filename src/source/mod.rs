@@ -1,5 +1,10 @@
 //! Input files, and places in them.
 
 mod span;
+mod text;
+mod tree;
+pub mod yaml;
 
 pub use span::{File, Span};
+pub use text::read_file;
+pub use tree::Tree;

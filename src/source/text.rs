@@ -1,0 +1,99 @@
+//! From bytes on disk to text with `\n` line ends.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{File, Span};
+use crate::error::{Error, Result};
+
+const MAX_MIB: usize = 16;
+const MAX_BYTES: usize = MAX_MIB << 20;
+
+/// Reads a text file that the user named. Spans show the path as it was given.
+pub fn read_file(path: &Path) -> Result<Arc<File>> {
+    read_as(path, &path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+}
+
+pub(super) fn read_as(path: &Path, name: &str) -> Result<Arc<File>> {
+    decode(name, &read_bytes(path).map_err(|cause| unreadable(name, &cause))?)
+}
+
+pub(super) fn unreadable(name: &str, cause: &io::Error) -> Error {
+    match cause.kind() {
+        io::ErrorKind::NotFound => Error::new(format!("`{name}` does not exist")),
+        _ => Error::new(format!("cannot read `{name}`: {cause}")),
+    }
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    // Opening a pipe or a device could wait for ever.
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Accepts UTF-8, or UTF-16 that starts with a byte order mark.
+pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Arc<File>> {
+    if bytes.len() > MAX_BYTES {
+        return Err(Error::new(format!("`{name}` is larger than {MAX_MIB} MiB")));
+    }
+    let (text, complete) = match bytes {
+        [0xff, 0xfe, rest @ ..] => valid_utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => valid_utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => valid_utf8(rest),
+    };
+    let file = File::new(name, text.replace("\r\n", "\n").replace('\r', "\n"));
+    let fault = match file.text.split_once('\0') {
+        Some((before, _)) => Some((before, "the file holds a NUL byte, so it is not text")),
+        None => (!complete).then_some((file.text.as_str(), "the file is not valid UTF-8 or UTF-16")),
+    };
+    match fault {
+        Some((before, cause)) => Err(Error::at(&Span::new(&file, before.split('\n').count() as u32), cause)),
+        None => Ok(file),
+    }
+}
+
+/// The text up to the first invalid byte, and whether that is all of it.
+fn valid_utf8(bytes: &[u8]) -> (String, bool) {
+    let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    (text.to_owned(), text.len() == bytes.len())
+}
+
+fn valid_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, bool) {
+    let units = bytes.as_chunks().0.iter().copied().map(unit);
+    let text: String = char::decode_utf16(units).map_while(|c| c.ok()).collect();
+    let complete = text.encode_utf16().count() * 2 == bytes.len();
+    (text, complete)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn failure(bytes: &[u8]) -> String {
+        decode("f", bytes).err().unwrap().to_string()
+    }
+
+    #[test]
+    fn every_encoding_and_line_end_gives_the_same_text() {
+        let marked = "\u{feff}a: µ\r\nb: 2\r";
+        let little: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for bytes in ["a: µ\nb: 2\n".as_bytes(), marked.as_bytes(), &little, &big] {
+            assert_eq!(decode("f", bytes).unwrap().text, "a: µ\nb: 2\n");
+        }
+    }
+
+    #[test]
+    fn what_is_not_text_is_refused_at_its_line() {
+        assert_eq!(failure(b"a\nb\nc\xff\n"), "f:3: the file is not valid UTF-8 or UTF-16");
+        assert!(failure(b"a\n\0").starts_with("f:2: the file holds a NUL"));
+        assert!(failure(b"\xff\xfea\0b").contains("not valid"));
+        assert!(failure(&vec![b'a'; MAX_BYTES + 1]).contains("larger than 16 MiB"));
+    }
+}

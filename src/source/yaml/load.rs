@@ -1,0 +1,207 @@
+//! Builds the tree from parser events: anchors, merges, tags and limits.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
+
+use super::{Entry, Map, Node, Value, scalar};
+use crate::error::{Error, Result};
+use crate::source::{File, Span};
+
+const MAX_DEPTH: usize = 64;
+/// A document's size counts its text and `NODE_SIZE` for each value, with every alias written out.
+const MAX_SIZE: usize = 32 << 20;
+const NODE_SIZE: usize = 32;
+
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub root: Node,
+    pub repeated: Vec<RepeatedKey>,
+}
+
+/// A key written twice in one mapping. The later value is the one in the tree.
+#[derive(Clone, Debug)]
+pub struct RepeatedKey {
+    pub name: String,
+    pub earlier: Entry,
+    pub later: Entry,
+}
+
+/// Reads a file that holds one document. An empty file is null.
+pub fn parse(file: &Arc<File>) -> Result<Document> {
+    let mut loader = Loader {
+        file,
+        events: Parser::new_from_str(&file.text),
+        anchors: HashMap::new(),
+        repeated: Vec::new(),
+        size: 0,
+        deepest: 0,
+    };
+    let mut root = None;
+    loop {
+        match loader.next()? {
+            (Event::StreamEnd, _) => break,
+            (Event::DocumentStart(_), at) if root.is_some() => {
+                return Err(Error::at(&at, "a second YAML document starts here; the file may hold only one"));
+            }
+            (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
+            (event, at) => root = Some(loader.node(event, at, 0)?),
+        }
+    }
+    let root = root.unwrap_or_else(|| Node { value: Value::Null, at: Span::new(file, 1) });
+    Ok(Document { root, repeated: loader.repeated })
+}
+
+#[derive(Clone)]
+struct Anchor {
+    node: Node,
+    size: usize,
+    height: usize,
+}
+
+struct Loader<'a> {
+    file: &'a Arc<File>,
+    events: Parser<'a, StrInput<'a>>,
+    anchors: HashMap<usize, Anchor>,
+    repeated: Vec<RepeatedKey>,
+    size: usize,
+    /// The greatest depth reached inside the value being read.
+    deepest: usize,
+}
+
+impl<'a> Loader<'a> {
+    fn next(&mut self) -> Result<(Event<'a>, Span)> {
+        let line = |line: usize| Span::new(self.file, u32::try_from(line).unwrap_or(u32::MAX).max(1));
+        match self.events.next_event() {
+            Some(Ok((event, span))) => Ok((event, line(span.start.line()))),
+            Some(Err(fault)) => {
+                Err(Error::at(&line(fault.marker().line()), format!("invalid YAML: {}", fault.info())))
+            }
+            None => Ok((Event::StreamEnd, line(1))),
+        }
+    }
+
+    fn spend(&mut self, size: usize, depth: usize, at: &Span) -> Result<()> {
+        self.size += size;
+        self.deepest = self.deepest.max(depth);
+        if depth > MAX_DEPTH {
+            return Err(Error::at(at, format!("the YAML nests deeper than {MAX_DEPTH} levels")));
+        }
+        if self.size > MAX_SIZE {
+            return Err(Error::at(at, "the YAML is too large once its aliases are written out"));
+        }
+        Ok(())
+    }
+
+    fn node(&mut self, event: Event<'a>, at: Span, depth: usize) -> Result<Node> {
+        let (size_before, deepest_before) = (self.size, std::mem::take(&mut self.deepest));
+        self.spend(NODE_SIZE, depth, &at)?;
+        let (node, anchor) = match event {
+            Event::Alias(anchor) => (self.alias(anchor, &at, depth)?, 0),
+            Event::Scalar(text, style, anchor, tag) => {
+                self.spend(text.len(), depth, &at)?;
+                (Node { value: scalar_value(&text, style, tag.as_deref(), &at)?, at }, anchor)
+            }
+            Event::SequenceStart(anchor, tag) => {
+                require_tag(tag.as_deref(), "seq", &at)?;
+                (Node { value: Value::List(self.items(depth + 1)?.into()), at }, anchor)
+            }
+            Event::MappingStart(anchor, tag) => {
+                require_tag(tag.as_deref(), "map", &at)?;
+                (Node::from_map(self.entries(depth + 1)?, &at), anchor)
+            }
+            _ => return Err(Error::at(&at, "invalid YAML: a value is missing")),
+        };
+        if anchor != 0 {
+            let (size, height) = (self.size - size_before, self.deepest - depth);
+            self.anchors.insert(anchor, Anchor { node: node.clone(), size, height });
+        }
+        self.deepest = self.deepest.max(deepest_before);
+        Ok(node)
+    }
+
+    fn alias(&mut self, anchor: usize, at: &Span, depth: usize) -> Result<Node> {
+        let anchor = self.anchors.get(&anchor).cloned();
+        let anchor = anchor.ok_or_else(|| Error::at(at, "this alias is inside the value it stands for"))?;
+        self.spend(anchor.size, depth + anchor.height, at)?;
+        Ok(anchor.node)
+    }
+
+    fn items(&mut self, depth: usize) -> Result<Vec<Node>> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd, _) => return Ok(items),
+                (event, at) => items.push(self.node(event, at, depth)?),
+            }
+        }
+    }
+
+    fn entries(&mut self, depth: usize) -> Result<Map> {
+        let (mut merged, mut own) = (Map::new(), Map::new());
+        loop {
+            let (event, key_at) = self.next()?;
+            if event == Event::MappingEnd {
+                break;
+            }
+            let is_merge = matches!(&event, Event::Scalar(text, ScalarStyle::Plain, _, None) if text == "<<");
+            let key = self.node(event, key_at.clone(), depth)?;
+            if key.as_map().is_some() || key.as_list().is_some() {
+                return Err(Error::at(&key_at, "a key must be a scalar, not a list or a mapping"));
+            }
+            let (event, at) = self.next()?;
+            // The parser places an omitted value at whatever comes next.
+            let omitted = matches!(&event, Event::Scalar(text, ScalarStyle::Plain, ..) if text.is_empty());
+            let node = self.node(event, if omitted { key_at.clone() } else { at }, depth)?;
+            if is_merge {
+                merge_into(&mut merged, &node, &key_at)?;
+                continue;
+            }
+            let (name, later) = (key.to_text(), Entry { key_at, node });
+            if let Some(earlier) = own.insert(name.clone(), later.clone()) {
+                self.repeated.push(RepeatedKey { name, earlier, later });
+            }
+        }
+        if merged.is_empty() {
+            return Ok(own);
+        }
+        merged.extend(own);
+        Ok(merged)
+    }
+}
+
+/// In `<<: [a, b]`, `a` wins.
+fn merge_into(merged: &mut Map, from: &Node, at: &Span) -> Result<()> {
+    for source in from.as_list().unwrap_or(std::slice::from_ref(from)).iter().rev() {
+        let map = source.as_map().ok_or_else(|| Error::at(at, "`<<` takes a mapping or a list of mappings"))?;
+        merged.extend(map.iter().map(|(key, entry)| (key.clone(), entry.clone())));
+    }
+    Ok(())
+}
+
+fn unsupported(tag: &Tag, at: &Span) -> Error {
+    let handle = if tag.is_yaml_core_schema() { "!!" } else { &tag.handle };
+    Error::at(at, format!("the YAML tag `{handle}{}` cannot be applied to this value", tag.suffix))
+}
+
+fn require_tag(tag: Option<&Tag>, wanted: &str, at: &Span) -> Result<()> {
+    let other = tag.filter(|tag| !tag.is_yaml_core_schema() || tag.suffix != wanted);
+    other.map_or(Ok(()), |tag| Err(unsupported(tag, at)))
+}
+
+fn scalar_value(text: &str, style: ScalarStyle, tag: Option<&Tag>, at: &Span) -> Result<Value> {
+    let Some(tag) = tag else {
+        return Ok(if style == ScalarStyle::Plain { scalar::resolve(text) } else { Value::Text(text.into()) });
+    };
+    let kind = if tag.is_yaml_core_schema() { tag.suffix.as_str() } else { "" };
+    match (kind, scalar::resolve(text)) {
+        ("str", _) => Ok(Value::Text(text.into())),
+        ("null", _) => Ok(Value::Null),
+        ("bool", value @ Value::Bool(_)) | ("int", value @ Value::Int(_)) | ("float", value @ Value::Float(_)) => {
+            Ok(value)
+        }
+        ("float", _) => text.replace('_', "").parse().map(Value::Float).map_err(|_| unsupported(tag, at)),
+        _ => Err(unsupported(tag, at)),
+    }
+}
