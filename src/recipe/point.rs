@@ -64,3 +64,32 @@ pub struct Point {
     pub curves: Arc<[Curve]>,
     pub status: Status,
 }
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Self {
+        Self::Broken(error)
+    }
+}
+
+/// A step towards a resolved point. The error is the status that the point ends with instead.
+pub(super) type Resolution<T> = Result<T, Status>;
+
+impl Point {
+    /// A point of which nothing else is known yet.
+    pub(super) fn new(at: &Span, status: Status) -> Self {
+        Self {
+            id: PointId::default(),
+            at: at.clone(),
+            model: None,
+            model_prefix: None,
+            precision: None,
+            framework: None,
+            image: None,
+            gpu: None,
+            cluster: None,
+            host_share_enforced: false,
+            curves: Arc::default(),
+            status,
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Where an InferenceX checkout keeps its files, and the facts that all its points share.
+
+use super::clusters::Clusters;
+use super::golden::Golden;
+use crate::catalog::Catalog;
+use crate::error::Result;
+use crate::source::Tree;
+
+/// The folder that holds the benchmarks in today's layout.
+pub const PROJECT_FOLDER: &str = "inferencex-e2e";
+
+const CONFIG_FOLDERS: [&str; 2] = ["configs", ".github/configs"];
+const CURVE_FOLDERS: [&str; 2] = ["infx/golden_al_distribution", "golden_al_distribution"];
+
+pub struct Checkout<'a> {
+    pub tree: &'a Tree,
+    /// The folder that holds `configs` and `benchmarks`; empty for the root.
+    pub home: &'static str,
+    pub clusters: Clusters<'a>,
+    pub golden: Golden<'a>,
+}
+
+impl<'a> Checkout<'a> {
+    pub fn open(tree: &'a Tree, catalog: &'a Catalog) -> Result<Self> {
+        let home = if tree.exists(PROJECT_FOLDER) { PROJECT_FOLDER } else { "" };
+        let first = |paths: [String; 2]| {
+            paths.iter().filter_map(|path| Tree::join(home, path).ok()).find(|path| tree.exists(path))
+        };
+        let runners = first(CONFIG_FOLDERS.map(|folder| format!("{folder}/runners.yaml")));
+        let runners = runners.map(|path| tree.yaml(&path)).transpose()?;
+        let golden = Golden::read(tree, first(CURVE_FOLDERS.map(String::from)).as_deref(), catalog);
+        Ok(Self { tree, home, clusters: Clusters::new(runners, catalog), golden })
+    }
+
+    pub fn master_paths(&self) -> Vec<String> {
+        let folders = CONFIG_FOLDERS.iter().filter_map(|folder| Tree::join(self.home, folder).ok());
+        let is_master = |path: &String| path.ends_with("master.yaml") || path.ends_with("master.yml");
+        folders.flat_map(|folder| self.tree.list(&folder)).filter(is_master).collect()
+    }
+}

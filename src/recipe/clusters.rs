@@ -1,0 +1,55 @@
+//! The cluster behind a runner label: the checkout's `runners.yaml`, else the catalog.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::catalog::{Catalog, Cluster};
+use crate::error::Result;
+use crate::source::yaml::{Document, Node};
+
+const LABEL_PREFIX: &str = "cluster:";
+
+pub struct Clusters<'a> {
+    runners: Option<Arc<Document>>,
+    catalog: &'a Catalog,
+}
+
+impl<'a> Clusters<'a> {
+    pub fn new(runners: Option<Arc<Document>>, catalog: &'a Catalog) -> Self {
+        Self { runners, catalog }
+    }
+
+    pub fn find(&self, label: &str) -> Result<Option<Cluster>> {
+        let Some((name, record)) = self.record(label) else {
+            return Ok(self.catalog.cluster_for(label).cloned());
+        };
+        record.map(name)?;
+        let known = self.catalog.cluster_for(name);
+        let gpus_per_node = record.optional("gpus-per-node", Node::count)?.or(known.map(|c| c.gpus_per_node));
+        let host_mib = record.optional("available-cpu-dram-mib", Node::count)?.map(u64::from);
+        let gpu = self.catalog.gpu(name).or_else(|_| self.catalog.gpu(label));
+        let gpu = gpu.map_or_else(|_| name.to_owned(), |gpu| gpu.name.clone());
+        let facts = gpus_per_node.zip(host_mib.or(known.map(|cluster| cluster.host_mib)));
+        Ok(facts.map(|(gpus_per_node, host_mib)| Cluster { name: name.into(), gpu, gpus_per_node, host_mib }))
+    }
+
+    /// A label names a cluster, or lists machines that a cluster's own label lists too.
+    fn record(&self, label: &str) -> Option<(&str, &Node)> {
+        let root = &self.runners.as_ref()?.root;
+        let machines = |label: &str| {
+            let listed = root.find(&["labels", label]).and_then(Node::as_list);
+            listed.into_iter().flatten().filter_map(Node::as_str)
+        };
+        let records = root.get("clusters").or(root.get("hardware"))?.as_map()?;
+        let mut records = records.iter().map(|(key, entry)| (cluster_name(key), &entry.node));
+        let wanted: HashSet<&str> = machines(label).chain([label]).collect();
+        let named = records.clone().find(|(name, _)| *name == cluster_name(label));
+        named.or_else(|| {
+            records.find(|(name, _)| machines(&format!("{LABEL_PREFIX}{name}")).any(|id| wanted.contains(id)))
+        })
+    }
+}
+
+fn cluster_name(label: &str) -> &str {
+    label.strip_prefix(LABEL_PREFIX).unwrap_or(label)
+}

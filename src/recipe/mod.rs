@@ -1,0 +1,16 @@
+//! From master configs, srt-slurm recipes and command lines to points.
+
+mod checkout;
+mod clusters;
+mod command_line;
+mod golden;
+mod master;
+mod point;
+mod srt;
+mod target;
+#[cfg(test)]
+mod tests;
+
+pub use command_line::from_command_line;
+pub use point::{Point, PointId, Pool, Status};
+pub use target::{Target, read};

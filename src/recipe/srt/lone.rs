@@ -1,0 +1,66 @@
+//! A recipe read without a master config: every variant is a point, described by what the recipe says.
+
+use super::roles;
+use super::variants::{self, Variant};
+use crate::catalog::{Catalog, Cluster};
+use crate::deployment::Scenario;
+use crate::error::Result;
+use crate::recipe::{Point, Status};
+use crate::source::yaml::Node;
+
+pub fn is_recipe(root: &Node) -> bool {
+    ["base", "roles", "backend"].iter().any(|key| root.get(key).is_some_and(|node| node.as_map().is_some()))
+}
+
+pub fn lone_points(root: &Node, catalog: &Catalog) -> Result<Vec<Point>> {
+    let mut variants = variants::select(root, None)?;
+    if variants.is_empty() {
+        variants = variants::select(root, Some("base"))?;
+    }
+    Ok(variants.iter().map(|variant| point(variant, catalog)).collect())
+}
+
+fn point(variant: &Variant, catalog: &Catalog) -> Point {
+    let status = roles::pools(&variant.recipe, None).map_or_else(|status| status, Status::Resolved);
+    let mut point = Point::new(&variant.recipe.at, status);
+    point.id.recipe = Some(variant.name());
+    if let Err(error) = describe(&mut point, variant, catalog).and_then(|()| describe_load(&mut point, variant)) {
+        point.status = Status::Broken(error);
+    }
+    point
+}
+
+fn describe(point: &mut Point, variant: &Variant, catalog: &Catalog) -> Result<()> {
+    let field = |block, key| variant.recipe.find(&[block, key]);
+    let text = |block, key| field(block, key).map(|node| node.text(key)).transpose();
+    let model = variant.label("MODEL").map(Node::to_text).or(text("model", "path")?);
+    let model = model.or(text("engine", "served_model_name")?);
+    point.model = model.map(|model| model.trim_start_matches("hf:").into());
+    point.precision = text("model", "precision")?;
+    point.image = text("model", "container")?;
+    point.gpu = text("resources", "gpu_type")?;
+    let mut folders = variant.recipe.at.file.path.split('/').skip_while(|name| *name != "srt-slurm-recipes");
+    point.model_prefix = folders.nth(1).filter(|_| folders.next().is_some()).map(String::from);
+    let per_node = field("resources", "gpus_per_node").map(|node| node.count("gpus_per_node")).transpose()?;
+    point.cluster = point.gpu.as_ref().and_then(|gpu| catalog.cluster_for(gpu)).map(|usual| Cluster {
+        gpus_per_node: per_node.unwrap_or(usual.gpus_per_node),
+        ..usual.clone()
+    });
+    Ok(())
+}
+
+fn describe_load(point: &mut Point, variant: &Variant) -> Result<()> {
+    let count = |name: &str| {
+        let node = variant.label(name).or(variant.recipe.find(&["benchmark", &name.to_lowercase()]));
+        node.map(|node| node.count(name)).transpose()
+    };
+    point.id.conc = count("CONC")?;
+    let path = &variant.recipe.at.file.path;
+    let named_agentic = path.rsplit('/').take(2).any(|name| name.starts_with("agentic") || name == "agentx");
+    if let Some((isl, osl)) = count("ISL")?.zip(count("OSL")?) {
+        (point.id.scenario, point.id.isl, point.id.osl) = (Some(Scenario::Fixed), Some(isl), Some(osl));
+    } else if named_agentic || variant.label("KV_OFFLOADING").is_some() {
+        point.id.scenario = Some(Scenario::Agentic);
+    }
+    Ok(())
+}
