@@ -124,7 +124,9 @@ fn selector(name: &str, path: String, models: Vec<String>, method: DraftMethod) 
 /// `None` for a draft method that is not modelled.
 fn from_identity(folder: &str, name: &str, identity: &Node) -> Result<Option<Curve>> {
     let select = identity.require("select")?;
-    let Some(method) = DraftMethod::from_name(&select.required("method", Node::text)?) else { return Ok(None) };
+    let Some(method) = DraftMethod::from_name(&select.required("method", Node::text)?) else {
+        return Ok(None);
+    };
     let prefixes = select.required("model_prefixes", Node::list)?;
     let models = prefixes.iter().map(|prefix| prefix.text("model_prefixes")).collect::<Result<_>>()?;
     Ok(Some(Curve {

@@ -42,7 +42,8 @@ fn read_yaml_file(path: &Path, config: Option<&str>, catalog: &Catalog) -> Resul
         return read_master(&real_path(path)?, config, catalog);
     }
     if !srt::is_recipe(&root) {
-        let cause = "this is neither a master config (entries with `scenarios`) nor a recipe (`roles` or `base`)";
+        let cause =
+            "this is neither a master config (entries with `scenarios`) nor a recipe (`roles` or `base`)";
         return Err(Error::at(&root.at, cause));
     }
     match config {
@@ -55,7 +56,8 @@ fn read_yaml_file(path: &Path, config: Option<&str>, catalog: &Catalog) -> Resul
 fn read_master(file: &Path, config: Option<&str>, catalog: &Catalog) -> Result<Vec<Point>> {
     let folder = file.parent().unwrap_or(file);
     let root = checkout_root(leave(leave(folder, "configs"), ".github"));
-    let name = file.strip_prefix(root).unwrap_or(file).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let name =
+        file.strip_prefix(root).unwrap_or(file).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     let tree = Tree::folder(root)?;
     master::points(&Checkout::open(&tree, catalog)?, &[name], config)
 }

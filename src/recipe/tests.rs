@@ -88,14 +88,21 @@ fn outcome(point: &Point) -> String {
 
 #[test]
 fn each_concurrency_gets_the_variant_with_its_label_and_layout() {
-    let rows = ["tp: 2, conc-list: [4, 2], srt-recipe: r.yaml", "tp: 4, conc-start: 2, conc-end: 7, srt-recipe: r.yaml"];
+    let rows = [
+        "tp: 2, conc-list: [4, 2], srt-recipe: r.yaml",
+        "tp: 4, conc-start: 2, conc-end: 7, srt-recipe: r.yaml",
+    ];
     let points = single_node(&rows, &[]);
     assert_eq!(points.iter().filter_map(|point| point.id.conc).collect::<Vec<_>>(), [4, 2, 2, 4, 7]);
     let variants: Vec<_> = points.iter().take(3).map(outcome).collect();
     assert_eq!(variants, ["zip_override_small[1]", "zip_override_small[0]", "override_wide"]);
     let flags = pools(&points[0])[0].launch.flags.iter();
-    let flags: Vec<_> = flags.map(|flag| format!("{}: {} {}", flag.at.line, flag.name, flag.text())).collect();
-    assert_eq!(flags, ["13: tensor-parallel-size 2", "21: max-num-seqs 5", "22: cudagraph-capture-sizes 1 2"]);
+    let flags: Vec<_> =
+        flags.map(|flag| format!("{}: {} {}", flag.at.line, flag.name, flag.text())).collect();
+    assert_eq!(
+        flags,
+        ["13: tensor-parallel-size 2", "21: max-num-seqs 5", "22: cudagraph-capture-sizes 1 2"]
+    );
 }
 
 #[test]
@@ -125,7 +132,12 @@ fn an_ambiguous_or_uneven_bundle_is_broken() {
         outcome(&single_node(&["tp: 2, conc-list: [2], srt-recipe: r.yaml"], &[(SINGLE, &recipe)])[0])
     };
     assert!(with("override_any: {}\n").ends_with("`override_any`, `zip_override_small[0]`"));
-    assert!(with("zip_override_z:\n  a: [1, 2]\n  b: [1, 2, 3]\n").contains("r.yaml:30: this list has 3 items"));
+    assert!(
+        with("zip_override_z:\n  a: [1, 2]\n  b: [1, 2, 3]\n").contains("r.yaml:30: this list has 3 items")
+    );
+    assert!(
+        with(&format!("zip_override_z: {{a: [{}]}}", "1, ".repeat(1001))).ends_with("at most 1000 variants")
+    );
 }
 
 #[test]
@@ -140,11 +152,15 @@ fn what_is_not_modelled_is_skipped_with_its_reason() {
 #[test]
 fn acceptance_comes_from_the_checkouts_curve_under_either_naming() {
     let row = ["tp: 2, spec-decoding: mtp, conc-list: [9], srt-recipe: r.yaml"];
-    let index = ("infx/golden_al_distribution/identities.yaml", "c: {select: {model_prefixes: [toy], method: mtp}}");
+    let index =
+        ("infx/golden_al_distribution/identities.yaml", "c: {select: {model_prefixes: [toy], method: mtp}}");
     let indexed = [index, ("infx/golden_al_distribution/c.yaml", CURVE)];
     for files in [&indexed[..], &[("golden_al_distribution/toy_mtp.yaml", CURVE)]] {
         let config = flag(&single_node(&row, files)[0], "speculative-config").text();
-        assert_eq!(serde_json::from_str::<serde_json::Value>(&config).unwrap()["synthetic_acceptance_length"], 2.25);
+        assert_eq!(
+            serde_json::from_str::<serde_json::Value>(&config).unwrap()["synthetic_acceptance_length"],
+            2.25
+        );
     }
     let short = [("golden_al_distribution/toy_mtp.yaml", "toy: {thinking_on: {1: 1.5}}")];
     assert!(outcome(&single_node(&row, &short)[0]).ends_with("has no draft length 2; it has 1"));
@@ -158,8 +174,10 @@ fn the_row_sizes_multi_node_workers_and_nested_keys_keep_their_lines() {
                   enable_attention_dp: false\n      kv_cache_config:\n        dtype: fp8\n";
     let row = "conc-list: [8], srt-recipe: r.yaml, prefill: {num-worker: 3, gpus-per-worker: 4, tp: 4}, \
                decode: {num-worker: 1, gpus-per-worker: 16, tp: 16}";
-    let points = read_at(&checkout(&entry("a", "dynamo-trt", true, &[row]), &[(MULTI, recipe)]), "", None).unwrap();
-    let sizes: Vec<_> = pools(&points[0]).iter().map(|pool| (pool.role.name(), pool.count, pool.gpus)).collect();
+    let points =
+        read_at(&checkout(&entry("a", "dynamo-trt", true, &[row]), &[(MULTI, recipe)]), "", None).unwrap();
+    let sizes: Vec<_> =
+        pools(&points[0]).iter().map(|pool| (pool.role.name(), pool.count, pool.gpus)).collect();
     assert_eq!(sizes, [("prefill", 3, Some(4)), ("decode", 1, Some(16))]);
     assert!(points[0].host_share_enforced);
     assert_eq!(flag(&points[0], "enable_attention_dp").text(), "false");
@@ -171,7 +189,8 @@ fn the_row_sizes_multi_node_workers_and_nested_keys_keep_their_lines() {
 fn a_label_reaches_the_checkouts_cluster_through_its_machines() {
     let runners = "labels: {h200: [m1], 'cluster:h200-lab': [m1]}\n\
                    clusters: {h200-lab: {gpus-per-node: 6, available-cpu-dram-mib: 1_000}}";
-    let points = single_node(&["tp: 4, conc-list: [1], srt-recipe: r.yaml"], &[("configs/runners.yaml", runners)]);
+    let points =
+        single_node(&["tp: 4, conc-list: [1], srt-recipe: r.yaml"], &[("configs/runners.yaml", runners)]);
     let cluster = points[0].cluster.as_ref().unwrap();
     assert_eq!((cluster.name.as_str(), cluster.gpus_per_node, cluster.host_mib), ("h200-lab", 6, 1000));
 }
@@ -181,7 +200,8 @@ fn every_way_to_name_a_checkout_gives_the_same_points() {
     let row = ["tp: 4, conc-list: [1], srt-recipe: r.yaml"];
     let dir = checkout(&(entry("toy-a", "vllm", false, &row) + &entry("toy-b", "vllm", false, &row)), &[]);
     for path in ["", "inferencex-e2e", "inferencex-e2e/configs/toy-master.yaml"] {
-        let ids: Vec<_> = read_at(&dir, path, Some("*-b")).unwrap().into_iter().map(|p| p.id.recipe).collect();
+        let ids: Vec<_> =
+            read_at(&dir, path, Some("*-b")).unwrap().into_iter().map(|p| p.id.recipe).collect();
         assert_eq!(ids, [Some(format!("inferencex-e2e/{SINGLE}:override_wide"))]);
     }
     assert!(read_at(&dir, "", Some("toy-aa")).unwrap_err().cause.ends_with("the nearest is `toy-a`"));
@@ -204,6 +224,9 @@ fn a_typed_flag_is_quoted_with_its_values() {
     let point = from_command_line(&words("A_B=x=y vllm serve lab/Toy --seed -1 --enforce-eager")).unwrap();
     assert_eq!(flag(&point, "seed").at.source_line(), "--seed -1");
     let launch = &pools(&point)[0].launch;
-    assert_eq!((launch.env["A_B"].text.as_str(), launch.model.as_ref().unwrap().text.as_str()), ("x=y", "lab/Toy"));
+    assert_eq!(
+        (launch.env["A_B"].text.as_str(), launch.model.as_ref().unwrap().text.as_str()),
+        ("x=y", "lab/Toy")
+    );
     assert!(from_command_line(&words("A=1 ls -l")).unwrap_err().cause.contains("no known engine"));
 }

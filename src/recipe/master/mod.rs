@@ -19,7 +19,8 @@ use crate::source::yaml::{Entry, Node};
 const MAX_POINTS: usize = 50_000;
 
 pub fn is_master(root: &Node) -> bool {
-    let is_entry = |entry: &Entry| ["scenarios", "model-prefix"].iter().any(|key| entry.node.get(key).is_some());
+    let is_entry =
+        |entry: &Entry| ["scenarios", "model-prefix"].iter().any(|key| entry.node.get(key).is_some());
     root.as_map().is_some_and(|entries| entries.values().any(is_entry))
 }
 
@@ -94,7 +95,9 @@ impl Part<'_> {
                 let recipe = srt::RowRecipe::open(checkout, sweep, row);
                 row.concs.iter().map(|conc| self.point(checkout, row, &recipe, *conc)).collect()
             }
-            (_, row) => row.as_ref().err().map(|status| self.describe(checkout, status.clone())).into_iter().collect(),
+            (_, row) => {
+                row.as_ref().err().map(|status| self.describe(checkout, status.clone())).into_iter().collect()
+            }
         }
     }
 

@@ -94,7 +94,8 @@ impl Row {
     /// `block` is the scenario item whose `search-space` holds the row.
     pub fn read(scenario: Scenario, block: &Node, row: &Node) -> Result<Self> {
         let fields = row.map("search-space row")?.iter().filter(|(key, _)| !key.starts_with("conc-"));
-        let length = |key| (scenario == Scenario::Fixed).then(|| block.required(key, Node::count)).transpose();
+        let length =
+            |key| (scenario == Scenario::Fixed).then(|| block.required(key, Node::count)).transpose();
         Ok(Self {
             at: row.at.clone(),
             scenario,

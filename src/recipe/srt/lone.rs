@@ -24,7 +24,9 @@ fn point(variant: &Variant, catalog: &Catalog) -> Point {
     let status = roles::pools(&variant.recipe, None).map_or_else(|status| status, Status::Resolved);
     let mut point = Point::new(&variant.recipe.at, status);
     point.id.recipe = Some(variant.name());
-    if let Err(error) = describe(&mut point, variant, catalog).and_then(|()| describe_load(&mut point, variant)) {
+    if let Err(error) =
+        describe(&mut point, variant, catalog).and_then(|()| describe_load(&mut point, variant))
+    {
         point.status = Status::Broken(error);
     }
     point
@@ -42,10 +44,11 @@ fn describe(point: &mut Point, variant: &Variant, catalog: &Catalog) -> Result<(
     let mut folders = variant.recipe.at.file.path.split('/').skip_while(|name| *name != "srt-slurm-recipes");
     point.model_prefix = folders.nth(1).filter(|_| folders.next().is_some()).map(String::from);
     let per_node = field("resources", "gpus_per_node").map(|node| node.count("gpus_per_node")).transpose()?;
-    point.cluster = point.gpu.as_ref().and_then(|gpu| catalog.cluster_for(gpu)).map(|usual| Cluster {
-        gpus_per_node: per_node.unwrap_or(usual.gpus_per_node),
-        ..usual.clone()
-    });
+    point.cluster = point
+        .gpu
+        .as_ref()
+        .and_then(|gpu| catalog.cluster_for(gpu))
+        .map(|usual| Cluster { gpus_per_node: per_node.unwrap_or(usual.gpus_per_node), ..usual.clone() });
     Ok(())
 }
 

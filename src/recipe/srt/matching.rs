@@ -26,7 +26,8 @@ pub struct Wanted<'a> {
 impl Wanted<'_> {
     pub fn choose<'v>(&self, variants: &'v [Variant]) -> Resolution<(&'v Variant, Vec<Pool>)> {
         let shape = self.row.shape(Role::Aggregated);
-        let shape = shape.ok_or_else(|| self.error("a row with `prefill` or `decode` needs `multinode: true`"))?;
+        let shape =
+            shape.ok_or_else(|| self.error("a row with `prefill` or `decode` needs `multinode: true`"))?;
         let (mut matches, mut misses, mut unreadable) = (Vec::new(), Vec::new(), None);
         for variant in variants.iter().filter(|variant| self.is_labelled_for(variant)) {
             let judged = roles::pools(&variant.recipe, Some(self.engine))
@@ -42,7 +43,9 @@ impl Wanted<'_> {
         }
         if matches.len() > 1 {
             let names = listed(matches.iter().map(|(variant, _)| title(variant)).collect(), ", ");
-            return Err(self.error(format!("several variants serve concurrency {}: {names}", self.conc)).into());
+            return Err(self
+                .error(format!("several variants serve concurrency {}: {names}", self.conc))
+                .into());
         }
         matches.pop().ok_or_else(|| unreadable.unwrap_or_else(|| self.no_match(misses).into()))
     }
@@ -67,11 +70,12 @@ impl Wanted<'_> {
 
     /// Older checkouts also tell variants apart by the row's share of host memory, in whole decimal GB.
     fn has_offload_budget(&self, variant: &Variant, shape: &Shape) -> bool {
-        let budget = self.sweep.cluster.as_ref().zip(self.row.dram_utilization).map(|(cluster, utilization)| {
-            let share = f64::from(shape.gpus()) / f64::from(cluster.gpus_per_node);
-            let pool = MIB * (cluster.host_mib.min(OFFLOAD_CEILING_MIB) as f64 * utilization * share);
-            (pool.0 / 1e9).floor().to_string()
-        });
+        let budget =
+            self.sweep.cluster.as_ref().zip(self.row.dram_utilization).map(|(cluster, utilization)| {
+                let share = f64::from(shape.gpus()) / f64::from(cluster.gpus_per_node);
+                let pool = MIB * (cluster.host_mib.min(OFFLOAD_CEILING_MIB) as f64 * utilization * share);
+                (pool.0 / 1e9).floor().to_string()
+            });
         budget.is_some() && variant.label("TOTAL_CPU_DRAM_GB").map(|label| label.to_text()) == budget
     }
 
@@ -96,10 +100,11 @@ fn layout_difference(engine: Engine, outline: &Outline, shape: &Shape) -> Option
     let tp = if engine == Engine::Atom { shape.tp } else { outline.tp };
     let experts = match engine {
         Engine::Sglang | Engine::Trtllm => differs("ep", outline.ep, shape.ep),
-        Engine::Vllm => differs("expert parallelism", on_or_off(outline.ep > 1), on_or_off(shape.ep > 1)),
         // With no width stated, ATOM's expert width cannot be told from its arguments either.
         Engine::Atom if outline.tp == 1 => None,
-        Engine::Atom => differs("expert parallelism", on_or_off(outline.ep > 1), on_or_off(shape.ep > 1)),
+        Engine::Vllm | Engine::Atom => {
+            differs("expert parallelism", on_or_off(outline.ep > 1), on_or_off(shape.ep > 1))
+        }
     };
     differs("tp", tp, shape.tp)
         .or_else(|| differs("dp-attn", outline.dp_attention, shape.dp_attention))

@@ -19,7 +19,9 @@ pub fn pools(recipe: &Node, fallback: Option<Engine>) -> Resolution<Vec<Pool>> {
     let mut pools = Vec::new();
     for (name, entry) in roles {
         let Some(role) = ROLES.into_iter().find(|role| role.name() == name) else {
-            return Err(Error::unknown("role", name, ROLES.map(|role| role.name())).or_at(&entry.key_at).into());
+            return Err(Error::unknown("role", name, ROLES.map(|role| role.name()))
+                .or_at(&entry.key_at)
+                .into());
         };
         entry.node.map(name)?;
         let launch = launch(recipe, entry, engine_of(recipe, entry, fallback)?)?;
@@ -34,7 +36,8 @@ pub fn pools(recipe: &Node, fallback: Option<Engine>) -> Resolution<Vec<Pool>> {
 }
 
 pub fn engine_named(name: &str) -> Resolution<Engine> {
-    Engine::from_framework(name).ok_or_else(|| Status::Skipped(format!("the `{name}` engine is not modelled")))
+    Engine::from_framework(name)
+        .ok_or_else(|| Status::Skipped(format!("the `{name}` engine is not modelled")))
 }
 
 /// `engine` is a name or a mapping with a `type`, and a role's own wins.
@@ -52,12 +55,17 @@ fn engine_of(recipe: &Node, role: &Entry, fallback: Option<Engine>) -> Resolutio
 fn launch(recipe: &Node, role: &Entry, engine: Engine) -> Result<Launch> {
     let mut launch = Launch::new(engine, &role.key_at);
     for (key, entry) in role.node.optional("args", Node::map)?.into_iter().flatten() {
-        launch.flags.extend(if engine == Engine::Trtllm { Some(config_key(key, entry)) } else { flag(key, entry) });
+        launch.flags.extend(if engine == Engine::Trtllm {
+            Some(config_key(key, entry))
+        } else {
+            flag(key, entry)
+        });
     }
     let extra = role.node.optional("extra_args", Node::list)?.unwrap_or_default();
     launch.flags.extend(engine::split_flags(&extra.iter().map(word).collect::<Vec<_>>()).1);
     let variables = [role.node.optional("env", Node::map)?, recipe.optional("environment", Node::map)?];
-    for (name, entry) in variables.into_iter().flatten().flatten().filter(|(_, entry)| !entry.node.is_null()) {
+    for (name, entry) in variables.into_iter().flatten().flatten().filter(|(_, entry)| !entry.node.is_null())
+    {
         launch.env.insert(name.clone(), word(&entry.node));
     }
     if let Some(config) = mooncake_config(recipe)? {
@@ -104,7 +112,8 @@ fn nested_keys(node: &Node, prefix: &str, found: &mut Vec<(String, Span)>) {
 fn mooncake_config(recipe: &Node) -> Result<Option<Attachment>> {
     let services = recipe.optional("services", Node::list)?.unwrap_or_default();
     let is_master = |service: &&Node| service.get("type").and_then(Node::as_str) == Some("mooncake-master");
-    let config = services.iter().filter(is_master).find_map(|master| master.find(&["options", "store_config"]));
+    let config =
+        services.iter().filter(is_master).find_map(|master| master.find(&["options", "store_config"]));
     let Some(config) = config else { return Ok(None) };
     let keys = config.map("store_config")?;
     let pair = |(key, entry): (&String, &Entry)| {

@@ -92,7 +92,8 @@ fn locate(checkout: &Checkout, sweep: &Sweep, reference: &str) -> Result<String>
 
 /// The selected variants, each laid over the block that all recipes of its kind share.
 fn expand(checkout: &Checkout, sweep: &Sweep, row: &Row, name: &str) -> Result<Vec<Variant>> {
-    let (path, selector) = name.split_once(':').map_or((name, None), |(path, selector)| (path, Some(selector)));
+    let (path, selector) =
+        name.split_once(':').map_or((name, None), |(path, selector)| (path, Some(selector)));
     let mut variants = variants::select(&checkout.tree.yaml(path)?.root, selector)?;
     let common = match (row.scenario, sweep.multinode) {
         (Scenario::Agentic, _) => "agentic",

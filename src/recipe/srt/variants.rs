@@ -6,6 +6,8 @@ use crate::source::yaml::{Entry, Map, Node, Value};
 const OVERRIDE: &str = "override_";
 const ZIP: &str = "zip_override_";
 const MAX_VARIANTS: usize = 1000;
+/// Each variant can be a copy of `base`, so a large one allows fewer.
+const MAX_KEYS: usize = 1_000_000;
 
 pub struct Variant {
     /// `None` for a plain recipe.
@@ -31,7 +33,9 @@ pub fn select(root: &Node, selector: Option<&str>) -> Result<Vec<Variant>> {
     let blocks = root.map("recipe")?;
     let Some(base) = root.get("base") else {
         return match selector {
-            Some(selector) => Err(Error::new(format!("the recipe has no `base`, so no variant `{selector}`"))),
+            Some(selector) => {
+                Err(Error::new(format!("the recipe has no `base`, so no variant `{selector}`")))
+            }
             None => Ok(vec![Variant { selector: None, recipe: root.clone() }]),
         };
     };
@@ -39,12 +43,13 @@ pub fn select(root: &Node, selector: Option<&str>) -> Result<Vec<Variant>> {
     let mut keys: Vec<&str> = blocks.keys().map(String::as_str).collect();
     keys.retain(|key| key.starts_with(OVERRIDE) || key.starts_with(ZIP));
     keys.sort_unstable();
+    let limit = variant_limit(base);
     let expand = |key: &str| blocks.get(key).map_or(Ok(Vec::new()), |block| block_variants(base, key, block));
     let Some(selector) = selector else {
         let mut variants = Vec::new();
         for key in keys {
             variants.extend(expand(key)?);
-            check_count(variants.len(), root)?;
+            check_count(variants.len(), limit, root)?;
         }
         return Ok(variants);
     };
@@ -60,13 +65,22 @@ pub fn select(root: &Node, selector: Option<&str>) -> Result<Vec<Variant>> {
     let count = variants.len();
     let found = variants.into_iter().find(|variant| variant.selector.as_deref() == Some(selector));
     found.map(|variant| vec![variant]).ok_or_else(|| {
-        Error::new(format!("`{selector}` names no single variant; `{key}` has {count}, starting at `{first}`"))
+        Error::new(format!(
+            "`{selector}` names no single variant; `{key}` has {count}, starting at `{first}`"
+        ))
     })
 }
 
-fn check_count(variants: usize, block: &Node) -> Result<()> {
-    if variants > MAX_VARIANTS {
-        return Err(Error::at(&block.at, format!("the recipe has more than {MAX_VARIANTS} variants")));
+fn variant_limit(node: &Node) -> usize {
+    fn keys(node: &Node) -> usize {
+        1 + node.as_map().into_iter().flatten().map(|(_, entry)| keys(&entry.node)).sum::<usize>()
+    }
+    MAX_VARIANTS.min(MAX_KEYS / keys(node))
+}
+
+fn check_count(variants: usize, limit: usize, block: &Node) -> Result<()> {
+    if variants > limit {
+        return Err(Error::at(&block.at, format!("a recipe of this size may have at most {limit} variants")));
     }
     Ok(())
 }
@@ -77,8 +91,9 @@ fn block_variants(base: &Node, key: &str, block: &Entry) -> Result<Vec<Variant>>
         return Ok(vec![Variant { selector: Some(key.into()), recipe: merge(base, &changes) }]);
     }
     let count = zip_length(&changes, None)?;
-    let count = count.ok_or_else(|| Error::at(&block.key_at, format!("`{key}` has no list to step through")))?;
-    check_count(count, &changes)?;
+    let count =
+        count.ok_or_else(|| Error::at(&block.key_at, format!("`{key}` has no list to step through")))?;
+    check_count(count, variant_limit(base).min(variant_limit(&changes)), &changes)?;
     let variant = |index| Variant {
         selector: Some(format!("{key}[{index}]")),
         recipe: without_nulls(&merge(base, &zip_slice(&changes, index))),
@@ -101,7 +116,9 @@ pub fn merge(base: &Node, changes: &Node) -> Node {
 /// The length that all lists share, apart from those of one item.
 fn zip_length(node: &Node, so_far: Option<usize>) -> Result<Option<usize>> {
     match (&node.value, so_far) {
-        (Value::Map(map), _) => map.values().try_fold(so_far, |so_far, entry| zip_length(&entry.node, so_far)),
+        (Value::Map(map), _) => {
+            map.values().try_fold(so_far, |so_far, entry| zip_length(&entry.node, so_far))
+        }
         (Value::List(items), _) if items.is_empty() => {
             Err(Error::at(&node.at, "a list in a zip block cannot be empty"))
         }

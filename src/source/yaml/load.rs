@@ -174,7 +174,8 @@ impl<'a> Loader<'a> {
 /// In `<<: [a, b]`, `a` wins.
 fn merge_into(merged: &mut Map, from: &Node, at: &Span) -> Result<()> {
     for source in from.as_list().unwrap_or(std::slice::from_ref(from)).iter().rev() {
-        let map = source.as_map().ok_or_else(|| Error::at(at, "`<<` takes a mapping or a list of mappings"))?;
+        let map =
+            source.as_map().ok_or_else(|| Error::at(at, "`<<` takes a mapping or a list of mappings"))?;
         merged.extend(map.iter().map(|(key, entry)| (key.clone(), entry.clone())));
     }
     Ok(())
@@ -192,15 +193,19 @@ fn require_tag(tag: Option<&Tag>, wanted: &str, at: &Span) -> Result<()> {
 
 fn scalar_value(text: &str, style: ScalarStyle, tag: Option<&Tag>, at: &Span) -> Result<Value> {
     let Some(tag) = tag else {
-        return Ok(if style == ScalarStyle::Plain { scalar::resolve(text) } else { Value::Text(text.into()) });
+        return Ok(if style == ScalarStyle::Plain {
+            scalar::resolve(text)
+        } else {
+            Value::Text(text.into())
+        });
     };
     let kind = if tag.is_yaml_core_schema() { tag.suffix.as_str() } else { "" };
     match (kind, scalar::resolve(text)) {
         ("str", _) => Ok(Value::Text(text.into())),
         ("null", _) => Ok(Value::Null),
-        ("bool", value @ Value::Bool(_)) | ("int", value @ Value::Int(_)) | ("float", value @ Value::Float(_)) => {
-            Ok(value)
-        }
+        ("bool", value @ Value::Bool(_))
+        | ("int", value @ Value::Int(_))
+        | ("float", value @ Value::Float(_)) => Ok(value),
         ("float", _) => text.replace('_', "").parse().map(Value::Float).map_err(|_| unsupported(tag, at)),
         _ => Err(unsupported(tag, at)),
     }

@@ -63,7 +63,8 @@ fn float(text: &str, signed: bool) -> Option<f64> {
         return format!("{seconds}.{}", rest.replace('_', "")).parse().ok();
     }
     let (fraction, exponent) = rest.split_once(['e', 'E']).unwrap_or((rest, "+0"));
-    let opens_well = if whole.is_empty() { !signed && starts_with_digit(fraction) } else { starts_with_digit(whole) };
+    let opens_well =
+        if whole.is_empty() { !signed && starts_with_digit(fraction) } else { starts_with_digit(whole) };
     let exponent_is_signed = exponent.starts_with(['-', '+']) && !exponent.contains('_');
     let valid = opens_well && only_digits(whole, 10) && only_digits(fraction, 10) && exponent_is_signed;
     valid.then(|| text.replace('_', "").parse().ok())?

@@ -18,14 +18,16 @@ fn scalars_follow_yaml_1_1() {
     let numbers = load("[1_024, 010, 0x1f, -0b11, 4:00:00, 1:30.5, .5, 2., 1.5e+3, !!float 3, !!int '7']");
     assert_eq!(numbers.root.to_json(), json!([1024, 8, 31, -3, 14400, 90.5, 0.5, 2.0, 1500.0, 3.0, 7]));
     assert_eq!(load("[on, No, ~, 'on', !!str 1]").root.to_json(), json!([true, false, null, "on", "1"]));
-    for text in ["n", "y", "1e3", "1.0e3", "04:00:00", "1:60", "09", "0o7", "-.5", "0.3.14", "_1", "+", "0x"] {
+    for text in ["n", "y", "1e3", "1.0e3", "04:00:00", "1:60", "09", "0o7", "-.5", "0.3.14", "_1", "+", "0x"]
+    {
         assert_eq!(load(&format!("k: {text}")).root.to_json(), json!({ "k": text }));
     }
 }
 
 #[test]
 fn own_keys_beat_merged_ones_and_the_first_merge_beats_the_second() {
-    let document = load("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc:\n  x: 3\n  <<: [*a, *b]\nd:\n  <<: &d {w: 4}\n");
+    let document =
+        load("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc:\n  x: 3\n  <<: [*a, *b]\nd:\n  <<: &d {w: 4}\n");
     assert_eq!(document.root.get("c").unwrap().to_json(), json!({"x": 3, "y": 1, "z": 2}));
     assert_eq!(document.root.get("d").unwrap().to_json(), json!({"w": 4}));
     assert_eq!(document.root.find(&["c", "z"]).unwrap().at.line, 2);
