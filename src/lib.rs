@@ -4,6 +4,7 @@ mod catalog;
 mod deployment;
 mod engine;
 mod error;
+mod recipe;
 mod source;
 mod units;
 
