@@ -12,7 +12,7 @@ mod vllm;
 
 use std::str::FromStr;
 
-pub use launch::{Attachment, Flag, Launch, Word};
+pub use launch::{Attachment, Flag, Launch, Word, split_flags};
 pub use mooncake::MOONCAKE_CONFIG;
 pub use settings::{Offload, Settings};
 pub use version::{Release, Version};

@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use super::Pool;
-use crate::catalog::{Catalog, Curve, DraftIdentity, DraftMethod, closest_curves};
+use crate::catalog::{Catalog, Curve, DraftIdentity, DraftMethod, Lengths, closest_curves};
 use crate::deployment::Role;
 use crate::engine;
 use crate::error::{Error, Result};
 use crate::source::yaml::Node;
 use crate::source::{Span, Tree};
-
-type Lengths = std::collections::BTreeMap<u32, f64>;
 
 pub struct Golden<'a> {
     /// The checkout's curves that could be read.
