@@ -10,11 +10,9 @@ constants:
   indexer_bytes_per_position: 5280
   graph_kib_per_layer: { nvidia: 250, amd: 800 }
   graph_pool_copies: 30
-  capture_ms_per_layer: 6
   late_workspace_gib: 1
   late_expert_copies: 1.5
   long_context_copies: 2
   inside_spread: 0.3
   outside_spread: 0.3
-  host_process_gib: 10
   host_margin_gib: 200

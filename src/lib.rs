@@ -1,11 +1,15 @@
 //! A cost model and sweep planner for LLM serving.
 
 mod catalog;
+mod cost;
 mod deployment;
 mod engine;
 mod error;
 mod recipe;
 mod source;
+#[cfg(test)]
+mod testing;
+mod tune;
 mod units;
 
 pub use error::Error;

@@ -11,6 +11,7 @@ use super::{Coefficient, Coefficients};
 pub struct Calibration {
     pub schema: u32,
     pub source: String,
+    pub interval: f64,
     pub base: BTreeMap<Coefficient, f64>,
 }
 

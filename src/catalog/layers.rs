@@ -117,6 +117,23 @@ pub struct Moe {
     pub latent: Option<u32>,
 }
 
+impl Compressed {
+    /// Layers that pool entries and keep them.
+    pub fn compressing_layers(&self) -> u32 {
+        self.ratio.map_or(0, |_| self.cache_layers.unwrap_or(self.layers))
+    }
+
+    /// At small ratios the pooling windows overlap, which doubles the compressor.
+    pub fn overlap(&self) -> u32 {
+        if self.ratio.is_some_and(|ratio| ratio <= 4) { 2 } else { 1 }
+    }
+
+    /// Values that the compressors make for one token, the indexer's included.
+    pub fn compressor_width(&self) -> u32 {
+        (self.head_dim + self.sparse.as_ref().map_or(0, |indexer| indexer.dim)) * self.overlap()
+    }
+}
+
 impl Attention {
     pub fn layers(&self) -> u32 {
         match self {

@@ -33,12 +33,10 @@ pub struct MemoryConstants {
     pub indexer_bytes_per_position: f64,
     pub graph_kib_per_layer: ByVendor,
     pub graph_pool_copies: f64,
-    pub capture_ms_per_layer: f64,
     pub late_workspace_gib: f64,
     pub late_expert_copies: f64,
     pub long_context_copies: f64,
     pub inside_spread: f64,
     pub outside_spread: f64,
-    pub host_process_gib: f64,
     pub host_margin_gib: f64,
 }

@@ -1,0 +1,287 @@
+//! A deployment's throughput and latency under its load.
+
+use serde::Serialize;
+
+use super::acceptance::{self, Survival};
+use super::gpu_memory::Ledger;
+use super::host_memory::HostLedger;
+use super::sessions::{Chain, Level};
+use super::steady::{Cap, Loop, Request, State, Station};
+use super::step::{StepModel, StepTime};
+use super::{Z90, prefix_cache};
+use crate::catalog::Coefficient::*;
+use crate::catalog::{Coefficients, MemoryConstants, Sessions};
+use crate::deployment::{Deployment, Load, Worker, Workload};
+use crate::units::{Bytes, BytesPerSec, Seconds};
+
+/// Fixed-length requests are 0.8 to 1.0 times their nominal length.
+pub const MEAN_LENGTH: f64 = 0.9;
+
+/// One pool of workers with everything that does not depend on the speed coefficients.
+#[derive(Clone, Debug)]
+pub struct Sized {
+    pub ledger: Ledger,
+    pub host: HostLedger,
+    pub steps: StepModel,
+}
+
+#[derive(Clone, Debug)]
+pub struct System {
+    pub deployment: Deployment,
+    /// One for each of the deployment's pools.
+    pub sized: Vec<Sized>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Limit {
+    BatchLimit,
+    KvPool,
+    CacheMisses,
+    Prefill,
+    Experts,
+    Dense,
+    Attention,
+    Communication,
+    Overhead,
+    Draft,
+}
+
+impl Limit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BatchLimit => "batch limit",
+            Self::KvPool => "KV pool",
+            Self::CacheMisses => "cache misses",
+            Self::Prefill => "prefill",
+            Self::Experts => "experts",
+            Self::Dense => "dense layers",
+            Self::Attention => "attention",
+            Self::Communication => "collectives",
+            Self::Overhead => "overhead",
+            Self::Draft => "drafting",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Forecast {
+    /// Input and output tokens a second for each GPU, cached input included.
+    pub tput_per_gpu: f64,
+    /// Medians over requests.
+    pub tpot: Seconds,
+    pub ttft: Seconds,
+    pub tpot_p90: Seconds,
+    /// Mean time from a request to its last token.
+    pub latency: Seconds,
+    pub in_flight: f64,
+    pub accepted: f64,
+    pub request: Request,
+    /// Chance that a prefix is on the GPU, and that it is in either tier.
+    pub gpu_hit: f64,
+    pub hit: f64,
+    /// The state that the median request meets.
+    pub typical: State,
+    pub levels: Vec<Level>,
+}
+
+impl System {
+    pub fn new(deployment: Deployment, constants: &MemoryConstants) -> Self {
+        let size = |worker: &Worker| {
+            let ledger = Ledger::new(&deployment, worker, constants);
+            let host = HostLedger::new(&deployment, worker, &ledger, constants);
+            Sized { ledger, host, steps: StepModel::new(&deployment, worker) }
+        };
+        Self { sized: deployment.workers.iter().map(size).collect(), deployment }
+    }
+
+    pub fn pools(&self) -> impl Iterator<Item = (&Worker, &Sized)> {
+        self.deployment.workers.iter().zip(&self.sized)
+    }
+
+    pub fn pool(&self, index: usize) -> Option<(&Worker, &Sized)> {
+        self.pools().nth(index)
+    }
+
+    /// `None` without a load, or without workers for both phases.
+    pub fn forecast(&self, c: &Coefficients) -> Option<Forecast> {
+        let Load { conc, workload } = self.deployment.load.as_ref()?;
+        let (decode, prefill) = (self.deployment.decoder()?, self.deployment.prefiller()?);
+        let (decoder, prefiller) = (self.pool(decode)?, self.pool(prefill)?);
+        let accepted = accepted(decoder.0, workload, c);
+        let solver =
+            Solver { system: self, decoder, prefiller, apart: decode != prefill, accepted, conc: *conc, c };
+        Some(match workload {
+            Workload::Fixed { isl, osl } => solver.fixed(*isl, *osl),
+            Workload::Agentic(sessions) => solver.agentic(sessions),
+        })
+    }
+}
+
+/// Tokens a step: the pinned value, else golden on real conversations, else that of random prompts.
+pub fn accepted(worker: &Worker, workload: &Workload, c: &Coefficients) -> f64 {
+    let Some(draft) = &worker.draft else { return 1.0 };
+    let golden = draft.golden.as_ref().filter(|_| matches!(workload, Workload::Agentic(_)));
+    let length =
+        draft.pinned.or_else(|| golden.map(|curve| acceptance::length(&curve.thinking_on, draft.len).0));
+    length
+        .unwrap_or_else(|| Survival::constant(c[RandomAcceptance]).length(draft.len))
+        .clamp(1.0, worker.width().into())
+}
+
+struct Solver<'a> {
+    system: &'a System,
+    decoder: (&'a Worker, &'a Sized),
+    prefiller: (&'a Worker, &'a Sized),
+    apart: bool,
+    accepted: f64,
+    conc: u32,
+    c: &'a Coefficients,
+}
+
+impl<'a> Solver<'a> {
+    fn server(&self, request: Request) -> Loop<'a> {
+        let station = |(worker, sized): (&'a Worker, &'a Sized)| Station { worker, steps: &sized.steps };
+        let capacity = self.decoder.1.ledger.capacity(self.decoder.0, request.context());
+        let prefill = self.apart.then(|| station(self.prefiller));
+        Loop::new(station(self.decoder), prefill, request, self.accepted, capacity, self.c)
+    }
+
+    /// Sending a prompt's cache to its decode worker.
+    fn handoff(&self, input: f64) -> Seconds {
+        let deployment = &self.system.deployment;
+        let link = deployment.gpu.link(deployment.gpus()) * self.c[LinkEfficiency];
+        if self.apart { self.decoder.1.ledger.footprint.idle(input) / link } else { Seconds::ZERO }
+    }
+
+    fn fixed(&self, isl: u32, osl: u32) -> Forecast {
+        let (input, output) = (MEAN_LENGTH * f64::from(isl), MEAN_LENGTH * f64::from(osl));
+        let request = Request { input, new: input, output, transfer: self.handoff(input) };
+        let in_flight = f64::from(self.conc);
+        let state = self.server(request).solve(in_flight);
+        // The last requests of a run finish with some clients already idle.
+        let busy = 1.0 - (1.0 - self.c[BusyShare]) * (1.0 - 1.0 / in_flight);
+        let forecast = self.summarise(request, vec![Level { in_flight, chance: 1.0, state }], state, 0.0);
+        Forecast { tput_per_gpu: forecast.tput_per_gpu * busy, ..forecast }
+    }
+
+    /// Prompt length, cache hits and speed depend on each other, so they are settled in turn.
+    fn agentic(&self, sessions: &Sessions) -> Forecast {
+        let lanes = f64::from(self.conc);
+        let longest = f64::from(self.decoder.0.max_len);
+        let output = sessions.mean_output * (1.0 + sessions.first_lane_excess / lanes);
+        let mut input = sessions.mean_input.min(longest / 2.0);
+        for _ in 0..if sessions.depth_exponent > 0.0 { 3 } else { 0 } {
+            let server = self.server(self.turn(sessions, input, output).0);
+            let (in_flight, state) = Chain { sessions, conc: self.conc, server: &server }.balance();
+            let pause = sessions.think_s.min(sessions.idle_cap_s * sessions.streams * lanes);
+            let turn = (in_flight / state.rate + pause) / sessions.streams;
+            let depth = (sessions.reference_turn_s / turn).max(0.35).powf(sessions.depth_exponent);
+            input = (input * (sessions.mean_input * depth).min(longest / 2.0).powi(3)).powf(0.25);
+        }
+        let (request, gpu_hit, hit) = self.turn(sessions, input, output);
+        let server = self.server(request);
+        let levels = Chain { sessions, conc: self.conc, server: &server }.levels();
+        let finished: f64 = levels.iter().map(|level| level.chance * level.state.rate).sum();
+        let met: f64 = levels.iter().map(|level| level.chance * level.state.rate * level.in_flight).sum();
+        let forecast = self.summarise(request, levels, server.solve(met / finished), 1.0);
+
+        // The median turn has a shorter prompt and far less that is new.
+        let shrink = sessions.median_input / sessions.mean_input;
+        let new = request.new * (sessions.median_new_input / sessions.mean_new_input).max(1.0 - hit);
+        let median = Request {
+            input: input * shrink,
+            new: new.min(input * shrink),
+            transfer: request.transfer * shrink,
+            output,
+        };
+        let alone = |request| self.server(request).solve(1.0).ttft;
+        let ttft = (forecast.ttft - alone(request)).max(Seconds::ZERO) + alone(median);
+        Forecast { gpu_hit, hit, ttft, ..forecast }
+    }
+
+    /// The mean turn, with the chances that its prefix is on the GPU and in either tier.
+    fn turn(&self, sessions: &Sessions, input: f64, output: f64) -> (Request, f64, f64) {
+        let (worker, Sized { ledger, host, .. }) = self.prefiller;
+        let contexts = f64::from(self.conc) * sessions.streams;
+        let prefix = ledger.footprint.idle(input);
+        let on_gpu = match ledger.state_slots {
+            Some(_) => ledger.token_pool(worker),
+            // Running requests hold their extra states too; when the cache is tight, most are running.
+            None => ledger.kv * (prefix / ledger.footprint.running(input)),
+        };
+        let survival = |cache: Bytes| match worker.cache.prefix_caching {
+            true => prefix_cache::survival(contexts, prefix / f64::from(worker.ranks()), cache),
+            false => 0.0,
+        };
+        // The host tier holds copies of what is on the GPU, so the two do not add up.
+        let (gpu_hit, hit) = (survival(on_gpu), survival(on_gpu.max(host.cache)));
+        let fresh = sessions.mean_new_input.min(input);
+        let host_link = BytesPerSec(self.system.deployment.gpu.host_link_gb_s * 1e9 * self.c[LinkEfficiency]);
+        let transfer = prefix * (hit - gpu_hit) / host_link + self.handoff(input);
+        (Request { input, new: fresh + (input - fresh) * (1.0 - hit), output, transfer }, gpu_hit, hit)
+    }
+
+    /// `variety` is how much requests differ in length: 0 when fixed, 1 when agentic.
+    fn summarise(&self, request: Request, levels: Vec<Level>, typical: State, variety: f64) -> Forecast {
+        let mean = |value: &dyn Fn(&Level) -> f64| {
+            levels.iter().map(|level| level.chance * value(level)).sum::<f64>()
+        };
+        let (rate, in_flight) = (mean(&|level| level.state.rate), mean(&|level| level.in_flight));
+        // TPOT varies with the load that a request meets, with the contexts beside it, and with its luck in prefills.
+        let by_load = mean(&|level| level.state.rate * (level.state.tpot / typical.tpot).ln().powi(2)) / rate;
+        let by_context = variety * (typical.step.attention / typical.step.total()).powi(2) / typical.batch;
+        let by_stalls = (typical.stall / typical.tpot).powi(2) * (0.02 + 0.3 * variety);
+        let sigma = (0.5 * by_load + by_context + by_stalls).sqrt();
+        let tpot = typical.tpot * (-0.5 * sigma * sigma).exp();
+        // The median request finds the prefill queue empty until that is busy most of the time.
+        let spared = 1.0 - typical.prefill_load.min(1.0);
+        Forecast {
+            tput_per_gpu: rate * (request.input + request.output) / f64::from(self.system.deployment.gpus()),
+            tpot,
+            ttft: typical.ttft - Seconds(typical.queued.0.min(typical.ttft.0)) * spared,
+            tpot_p90: tpot * (Z90 * sigma).exp(),
+            latency: Seconds(in_flight / rate),
+            in_flight,
+            accepted: self.accepted,
+            request,
+            gpu_hit: 0.0,
+            hit: 0.0,
+            typical,
+            levels,
+        }
+    }
+}
+
+impl Forecast {
+    /// Tokens a second that the median user sees.
+    pub fn interactivity(&self) -> f64 {
+        1.0 / self.tpot.0
+    }
+
+    /// What holds the point back most.
+    pub fn limit(&self) -> Limit {
+        let State { step, stall, tpot, cap, prefill_load, .. } = self.typical;
+        let StepTime { dense, experts, attention, communication, draft, overhead } = step;
+        let parts = [
+            (Limit::Experts, experts),
+            (Limit::Dense, dense),
+            (Limit::Attention, attention),
+            (Limit::Communication, communication),
+            (Limit::Draft, draft),
+            (Limit::Overhead, overhead),
+            (Limit::Prefill, stall * self.accepted),
+        ];
+        let missing = self.request.new < self.request.input && self.hit < 0.9;
+        match cap {
+            _ if missing && (stall / tpot > 0.3 || prefill_load > 0.5) => Limit::CacheMisses,
+            Some(Cap::BatchLimit) => Limit::BatchLimit,
+            Some(Cap::KvPool) => Limit::KvPool,
+            None if prefill_load > 0.9 => Limit::Prefill,
+            None => parts
+                .into_iter()
+                .max_by(|a, b| a.1.0.total_cmp(&b.1.0))
+                .map_or(Limit::Overhead, |part| part.0),
+        }
+    }
+}

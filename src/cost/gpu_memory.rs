@@ -1,0 +1,137 @@
+//! The memory ledger of one GPU: what the engine's budget covers, what falls outside it, and the risk.
+
+use super::kv::Footprint;
+use super::normal_tail;
+use super::transients::Transients;
+use super::weights::WeightBytes;
+use crate::catalog::MemoryConstants;
+use crate::deployment::{BudgetRule, Deployment, StatePool, Worker};
+use crate::units::Bytes;
+
+#[derive(Clone, Debug)]
+pub struct Ledger {
+    pub total: Bytes,
+    pub weights: WeightBytes,
+    /// Peak of one forward pass at the full token budget.
+    pub activations: Bytes,
+    /// Buffers that libraries allocate while the model loads.
+    pub runtime: Bytes,
+    pub graphs: Bytes,
+    /// KV and state. Negative when the budget is overshot.
+    pub kv: Bytes,
+    /// What is in use before the engine measures anything.
+    pub context: Bytes,
+    /// What is first allocated under real traffic.
+    pub late: Bytes,
+    /// What is left at the peak, and its standard deviation.
+    pub headroom: Bytes,
+    pub spread: Bytes,
+    /// Standard deviation of `kv`.
+    pub kv_spread: Bytes,
+    pub footprint: Footprint,
+    /// States set aside at start, where the engine does that.
+    pub state_slots: Option<f64>,
+}
+
+impl Ledger {
+    pub fn new(deployment: &Deployment, worker: &Worker, constants: &MemoryConstants) -> Self {
+        let terms = Transients { deployment, worker, constants };
+        let (total, budget) = (deployment.gpu.memory(), &worker.budget);
+        let weights = WeightBytes::new(deployment, worker, constants.expert_tile);
+        let loaded = weights.total() - budget.offloaded_weights.min(weights.total());
+        let (activations, runtime, graphs) = (terms.activations(), terms.runtime(), terms.graphs());
+        let (context, late) = (terms.context(), terms.late());
+        let fraction = budget.fraction * budget.scale;
+        let profiled = loaded + activations + runtime;
+
+        // The pool, and the uncertain terms that the engine measured before it chose that size.
+        let (kv, measured) = match budget.rule {
+            BudgetRule::Profiled { reserves_graphs, margin } => {
+                let reserved = if reserves_graphs { graphs } else { Bytes::ZERO };
+                (total * (fraction - margin) - profiled - reserved, activations + runtime + reserved)
+            }
+            BudgetRule::AfterCapture { least_margin } => {
+                let usable =
+                    (total * fraction).min(total - context - late - least_margin.max(activations * 0.75));
+                (usable - profiled - graphs, activations + runtime + graphs + late)
+            }
+            BudgetRule::Static => ((total - context) * fraction - loaded, Bytes::ZERO),
+            BudgetRule::ShareOfRest => ((total - context - profiled) * fraction, activations + runtime),
+        };
+        let footprint = Footprint::new(deployment, worker);
+        let capped = budget
+            .max_tokens
+            .filter(|_| footprint.state.0 == 0.0)
+            .map(|n| footprint.per_token * f64::from(n));
+        let fixed = budget.pinned.or(capped.filter(|cap| *cap < kv));
+        let (kv, measured) = fixed.map_or((kv, measured), |size| (size, Bytes::ZERO));
+
+        let uncertain = activations + runtime + graphs + late + context;
+        let kv_spread = (measured * constants.inside_spread).0.hypot(0.01 * loaded.0);
+        Self {
+            total,
+            weights,
+            activations,
+            runtime,
+            graphs,
+            kv,
+            context,
+            late,
+            headroom: total - context - profiled - graphs - late - kv.max(Bytes::ZERO),
+            spread: (uncertain - measured) * constants.outside_spread,
+            kv_spread: Bytes(if fixed.is_some() { 0.0 } else { kv_spread }),
+            state_slots: state_slots(worker, &footprint, kv),
+            footprint,
+        }
+    }
+
+    /// The chance of running out of memory at capture or under load.
+    pub fn risk(&self) -> f64 {
+        normal_tail(self.headroom / self.spread)
+    }
+
+    /// The part of the pool that tokens can use.
+    pub fn token_pool(&self, worker: &Worker) -> Bytes {
+        let states =
+            self.state_slots.map_or(0.0, |slots| slots + draft_slots(worker, &self.footprint, slots));
+        (self.kv - self.footprint.state * states).max(Bytes::ZERO)
+    }
+
+    /// The pool in tokens of full-length requests, which is how engines log it.
+    pub fn kv_tokens(&self, worker: &Worker) -> f64 {
+        let length = f64::from(worker.max_len);
+        match self.state_slots {
+            Some(_) => self.token_pool(worker) / self.footprint.per_token.max(Bytes(1.0)),
+            None => (self.kv / self.footprint.peak(worker.max_len, worker.token_budget) * length).max(0.0),
+        }
+    }
+
+    /// How many requests with this much context the pool of one rank can run at once.
+    pub fn capacity(&self, worker: &Worker, context: f64) -> f64 {
+        let footprint = &self.footprint;
+        match self.state_slots {
+            Some(slots) => (self.token_pool(worker) / (footprint.per_token * context + footprint.windows))
+                .min(slots / f64::from(worker.cache.states_per_request)),
+            None => (self.kv / footprint.running(context)).max(0.0),
+        }
+    }
+}
+
+fn state_slots(worker: &Worker, footprint: &Footprint, pool: Bytes) -> Option<f64> {
+    match worker.cache.state_pool {
+        _ if footprint.state.0 == 0.0 => None,
+        StatePool::Shared => None,
+        StatePool::Slots(slots) => Some(slots.into()),
+        StatePool::Ratio(ratio) => {
+            let rest = pool / footprint.state - draft_slots(worker, footprint, f64::INFINITY);
+            Some((rest * ratio / (1.0 + ratio)).max(0.0))
+        }
+    }
+}
+
+/// With states set aside, every request that can run also gets one for each token it verifies.
+fn draft_slots(worker: &Worker, footprint: &Footprint, slots: f64) -> f64 {
+    let per_request = f64::from(worker.cache.states_per_request);
+    let requests = f64::from(worker.max_seqs).min(slots / per_request);
+    if footprint.states > per_request { requests * f64::from(worker.width()) } else { 0.0 }
+}

@@ -1,0 +1,67 @@
+//! The memory ledger of one node: pools times the GPU workers on it, against what the node has.
+
+use super::gpu_memory::Ledger;
+use crate::catalog::MemoryConstants;
+use crate::deployment::{Deployment, HostPool, HostSize, Worker};
+use crate::units::{Bytes, GIB};
+
+#[derive(Clone, Debug)]
+pub struct HostLedger {
+    /// GPU workers of this pool on one node.
+    pub gpus: u32,
+    /// What those workers may use; `None` when the node is not known.
+    pub limit: Option<Bytes>,
+    /// Cache pools with their buffers, and weights kept on the host.
+    pub pools: Bytes,
+    /// The least that should be left for the processes, the page cache and the system.
+    pub margin: Bytes,
+    /// Prefixes that the pools can hold, in bytes of one GPU's own pool.
+    pub cache: Bytes,
+}
+
+impl HostLedger {
+    pub fn new(
+        deployment: &Deployment,
+        worker: &Worker,
+        ledger: &Ledger,
+        constants: &MemoryConstants,
+    ) -> Self {
+        let host = deployment.host;
+        let gpus = (worker.count * worker.layout.gpus()).min(host.gpus_per_node);
+        let share = if host.share_enforced { f64::from(gpus) / f64::from(host.gpus_per_node) } else { 1.0 };
+        let (mut pools, mut cache) = (worker.budget.offloaded_weights, Bytes::ZERO);
+        for pool in &worker.host_pools {
+            let size = per_gpu(pool, ledger, gpus);
+            pools += size + pool.buffer;
+            cache += size * cached_per_byte(pool, ledger);
+        }
+        Self {
+            gpus,
+            limit: host.memory.map(|memory| memory * share),
+            pools: pools * f64::from(gpus),
+            margin: GIB * constants.host_margin_gib * share,
+            cache,
+        }
+    }
+
+    pub fn left(&self) -> Option<Bytes> {
+        self.limit.map(|limit| limit - self.pools)
+    }
+}
+
+pub fn per_gpu(pool: &HostPool, ledger: &Ledger, gpus: u32) -> Bytes {
+    match pool.size {
+        HostSize::PerGpu(size) => size,
+        HostSize::PerNode(size) => size / f64::from(gpus),
+        HostSize::TimesGpuPool(ratio) => ledger.kv.max(Bytes::ZERO) * ratio,
+    }
+}
+
+/// Bytes of a GPU's pool that one host byte stands for. Above 1 where a cache that ranks repeat is stored once.
+pub fn cached_per_byte(pool: &HostPool, ledger: &Ledger) -> f64 {
+    let footprint = &ledger.footprint;
+    match pool.stores_once && footprint.per_token.0 > 0.0 {
+        true => pool.usable / (1.0 - footprint.per_token_repeated / footprint.per_token),
+        false => pool.usable,
+    }
+}

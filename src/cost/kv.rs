@@ -1,0 +1,141 @@
+//! What a request keeps on one GPU: cache that grows with its length, windows, and recurrent state.
+//!
+//! Source: vLLM `v1/kv_cache_interface.py` and `mamba_utils.py`; SGLang `pool_configurator.py`.
+
+use super::Stack;
+use super::weights::stage_share;
+use crate::catalog::{Attention, Linear};
+use crate::deployment::{Cache, Deployment, KvFormat, Windows, Worker};
+use crate::units::Bytes;
+
+/// One cached entry of one layer on one rank. Only GQA is split by TP, and not below one head.
+pub fn entry(group: &Attention, cache: &Cache, tp: u32) -> Bytes {
+    let value = cache.format.size();
+    let packed = cache.packed && cache.format == KvFormat::Fp8;
+    match group {
+        Attention::Gqa(g) => value * (2.0 * f64::from((g.kv_heads / tp).max(1)) * f64::from(g.head_dim)),
+        // fp8 latent, one fp32 scale for each 128 values, bf16 position part: 656 bytes.
+        Attention::Mla(m) if packed && m.sparse.is_some() => {
+            Bytes(f64::from(m.kv_rank + m.kv_rank / 32 + 2 * m.rope_dim))
+        }
+        Attention::Mla(m) => value * f64::from(m.kv_rank + m.rope_dim),
+        // fp8, with the last 64 values in bf16 and 8 bytes of scales: 584 bytes.
+        Attention::Compressed(c) if packed => Bytes(f64::from(c.head_dim + 64 + 8)),
+        Attention::Compressed(c) => value * f64::from(c.head_dim),
+        Attention::Linear(_) => Bytes::ZERO,
+    }
+}
+
+/// One key in an indexer's cache. Latent models quantise it and add a four-byte scale.
+pub fn index_entry(group: &Attention, cache: &Cache) -> Bytes {
+    let Some(dim) = group.indexer().map(|indexer| f64::from(indexer.dim)) else { return Bytes::ZERO };
+    match group {
+        Attention::Gqa(_) => cache.format.size() * dim,
+        _ if cache.fp4_indexer => Bytes(dim / 2.0 + 4.0),
+        _ => Bytes(dim + 4.0),
+    }
+}
+
+/// `state = (2 Hk + Hv) d (kernel - 1 + K) * 2 B + Hv d^2 * value bytes`, split by TP.
+pub fn state(layer: &Linear, cache: &Cache, tp: u32, draft_len: u32) -> Bytes {
+    let [keys, values, dim] = [layer.key_heads, layer.value_heads, layer.head_dim].map(f64::from);
+    let convolution = Bytes(2.0) * ((2.0 * keys + values) * dim * f64::from(layer.conv - 1 + draft_len));
+    (convolution + cache.state_value * (values * dim * dim)) / f64::from(tp)
+}
+
+/// Bytes on one GPU, over all its layers and the drafter's.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Footprint {
+    /// For each token of context.
+    pub per_token: Bytes,
+    /// The part of `per_token` that the other ranks of the TP group hold too.
+    pub per_token_repeated: Bytes,
+    /// Full windows of one request.
+    pub windows: Bytes,
+    /// What the windows grow by for each token that is being prefilled.
+    pub per_prefill_token: Bytes,
+    /// One state of every linear-attention layer.
+    pub state: Bytes,
+    /// States that a running request holds.
+    pub states: f64,
+}
+
+impl Footprint {
+    pub fn new(deployment: &Deployment, worker: &Worker) -> Self {
+        let share = stage_share(deployment.model.layers(), worker.layout.pp);
+        let draft_states = if worker.cache.draft_states { worker.draft_len() } else { 0 };
+        let mut footprint =
+            Self { states: f64::from(worker.cache.states_per_request + draft_states), ..Self::default() };
+        let draft = Stack::draft(deployment, worker).map(|stack| stack.attention).unwrap_or_default();
+        deployment.model.attention.iter().for_each(|group| footprint.add(group, worker, share));
+        draft.iter().for_each(|group| footprint.add(group, worker, 1.0));
+        footprint
+    }
+
+    fn add(&mut self, group: &Attention, worker: &Worker, share: f64) {
+        let (cache, layout) = (&worker.cache, worker.layout);
+        let layers = f64::from(group.layers()) * share;
+        let entry = entry(group, cache, layout.tp);
+        let index_layers =
+            if cache.index_every_layer { layers } else { f64::from(group.indexer_layers()) * share };
+        let index = index_entry(group, cache) * index_layers;
+        let (growing, copies) = match group {
+            Attention::Linear(layer) => {
+                self.state += state(layer, cache, layout.tp, worker.draft_len()) * layers;
+                return;
+            }
+            Attention::Gqa(layer) => {
+                if let Some(window) = layer.window {
+                    return self.add_window(entry * layers, window, cache.windows);
+                }
+                (entry * layers + index, (layout.tp / layer.kv_heads).max(1))
+            }
+            Attention::Mla(_) => (entry * layers + index, layout.tp),
+            Attention::Compressed(layer) => {
+                self.add_window(entry * layers, layer.window, cache.windows);
+                let Some(ratio) = layer.ratio else { return };
+                let owners = f64::from(layer.compressing_layers()) * share;
+                // The compressor keeps fp32 values and gates of the tokens that it has not pooled yet.
+                let (pending, tokens) =
+                    (Bytes(8.0) * f64::from(layer.compressor_width()) * owners, ratio * layer.overlap());
+                match cache.windows {
+                    // A ring of pending tokens comes with each page of 256 in the window pool.
+                    Windows::Reserved(_) => {
+                        self.add_window(pending * (f64::from(tokens) / 256.0), 0, cache.windows)
+                    }
+                    _ => self.add_window(pending, tokens, cache.windows),
+                }
+                ((entry * owners + index) / f64::from(ratio), layout.tp)
+            }
+        };
+        let local = growing / f64::from(layout.dcp);
+        self.per_token += local;
+        self.per_token_repeated += local * (1.0 - (f64::from(layout.dcp) / f64::from(copies)).min(1.0));
+    }
+
+    fn add_window(&mut self, per_token: Bytes, window: u32, kept: Windows) {
+        match kept {
+            Windows::Paged { batches_in_flight } => {
+                self.windows += per_token * f64::from(window);
+                self.per_prefill_token += per_token * f64::from(batches_in_flight);
+            }
+            Windows::Reserved(share) => self.per_token += per_token * share,
+            Windows::Whole => self.per_token += per_token,
+        }
+    }
+
+    /// A request that is decoding with this much context.
+    pub fn running(&self, context: f64) -> Bytes {
+        self.per_token * context + self.windows + self.state * self.states
+    }
+
+    /// A prefix that is kept for later.
+    pub fn idle(&self, context: f64) -> Bytes {
+        self.per_token * context + self.windows + self.state
+    }
+
+    /// The most that a request of this length holds, which is while it prefills.
+    pub fn peak(&self, length: u32, token_budget: u32) -> Bytes {
+        self.running(length.into()) + self.per_prefill_token * f64::from(length.min(token_budget))
+    }
+}

@@ -1,0 +1,47 @@
+//! The way into the formulas: a deployment goes in, its ledgers and forecast come out.
+
+use super::forecast::{Forecast, System};
+use super::padding::Padding;
+use crate::catalog::{Calibration, Catalog, Coefficients, MemoryConstants};
+use crate::deployment::Deployment;
+
+#[derive(Clone, Copy)]
+pub struct Oracle<'a> {
+    pub memory: &'a MemoryConstants,
+    pub calibration: &'a Calibration,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assessment {
+    pub system: System,
+    pub coefficients: Coefficients,
+    /// `None` without a load.
+    pub forecast: Option<Forecast>,
+    /// Throughput is within this factor of the forecast four times in five.
+    pub interval: f64,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(catalog: &'a Catalog) -> Self {
+        Self { memory: &catalog.memory, calibration: &catalog.calibration }
+    }
+
+    pub fn assess(self, deployment: Deployment) -> Assessment {
+        let coefficients = self.calibration.coefficients();
+        let system = System::new(deployment, self.memory);
+        Assessment {
+            forecast: system.forecast(&coefficients),
+            system,
+            coefficients,
+            interval: self.calibration.interval,
+        }
+    }
+}
+
+impl Assessment {
+    /// The price of one pool's decode steps.
+    pub fn padding(&self, pool: usize) -> Option<Padding<'_>> {
+        let (worker, sized) = self.system.pool(pool)?;
+        Some(Padding::new(worker, &sized.steps, self.forecast.as_ref(), &self.coefficients))
+    }
+}

@@ -1,0 +1,267 @@
+//! The steady state of a closed loop with a given number of requests in flight.
+//!
+//! Each request queues, prefills and decodes. Prefills stall the decoders that share their worker;
+//! the KV pool and the batch limit cap how many decode. Little's law closes the loop, and a request
+//! sees the others as in Schweitzer's approximation to mean-value analysis.
+
+use super::step::{Attending, Batch, StepModel, StepTime};
+use crate::catalog::Coefficient::*;
+use crate::catalog::Coefficients;
+use crate::deployment::{GraphMode, Graphs, Worker};
+use crate::units::{MICROSECOND, Seconds};
+
+/// The mean request.
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    pub input: f64,
+    /// Prompt tokens that no cache holds.
+    pub new: f64,
+    pub output: f64,
+    /// Fetching the rest from host memory, and sending the cache to a decode worker.
+    pub transfer: Seconds,
+}
+
+impl Request {
+    /// Mean context while decoding.
+    pub fn context(&self) -> f64 {
+        self.input + self.output / 2.0
+    }
+}
+
+/// A pool of workers, ready to price.
+#[derive(Clone, Copy)]
+pub struct Station<'a> {
+    pub worker: &'a Worker,
+    pub steps: &'a StepModel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cap {
+    BatchLimit,
+    KvPool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct State {
+    /// Requests finished each second.
+    pub rate: f64,
+    pub ttft: Seconds,
+    /// The part of `ttft` spent waiting for other prefills.
+    pub queued: Seconds,
+    pub tpot: Seconds,
+    /// The part of `tpot` spent waiting for other requests' prefills.
+    pub stall: Seconds,
+    /// Sequences in a decode step on the busiest rank.
+    pub batch: f64,
+    pub step: StepTime,
+    /// Share of the prefilling workers' time that prefills take.
+    pub prefill_load: f64,
+    /// Set when requests wait for a place in the batch.
+    pub cap: Option<Cap>,
+}
+
+pub struct Loop<'a> {
+    decode: Station<'a>,
+    /// `None` when the decode workers prefill too.
+    prefill: Option<Station<'a>>,
+    request: Request,
+    accepted: f64,
+    /// Sequences that one rank can run, and what sets that.
+    limit: (f64, Cap),
+    decoding: Attending,
+    prefilling: Attending,
+    c: &'a Coefficients,
+}
+
+impl<'a> Loop<'a> {
+    /// `accepted` is tokens a step, and `capacity` the requests that one decode rank's pool holds.
+    pub fn new(
+        decode: Station<'a>,
+        prefill: Option<Station<'a>>,
+        request: Request,
+        accepted: f64,
+        capacity: f64,
+        c: &'a Coefficients,
+    ) -> Self {
+        let (slots, room) = (f64::from(decode.worker.batch_limit()), (capacity * c[UsablePool]).max(1.0));
+        Self {
+            decode,
+            prefill,
+            request,
+            accepted,
+            limit: if room < slots { (room, Cap::KvPool) } else { (slots, Cap::BatchLimit) },
+            decoding: decode.steps.decoding(request.context()),
+            prefilling: prefill.unwrap_or(decode).steps.prefilling(request.input - request.new, request.new),
+            c,
+        }
+    }
+
+    pub fn solve(&self, in_flight: f64) -> State {
+        let most = in_flight.min(self.limit.0 * f64::from(self.decode.worker.ranks()));
+        let excess = |decoding: f64| {
+            let state = self.state(decoding, in_flight);
+            (decoding + state.rate * state.ttft.0 - in_flight, state)
+        };
+        let (over, full) = excess(most);
+        let mut state = match over <= 0.0 {
+            true => State { cap: Some(self.limit.1), ..full },
+            false => root(excess, -in_flight, (most, over), 1e-7 * in_flight),
+        };
+        // Whatever is in flight and not decoding is waiting for its first token.
+        state.ttft = Seconds(in_flight / state.rate) - state.tpot * self.request.output;
+        state
+    }
+
+    /// The state with `decoding` of the requests in flight past their first token.
+    fn state(&self, decoding: f64, in_flight: f64) -> State {
+        let Self { request, c, .. } = self;
+        let others = (1.0 - 1.0 / in_flight).max(0.0);
+        let neighbours = decoding * others / f64::from(self.decode.worker.count);
+        let batch = self.decode_batch(neighbours);
+        let step = self.decode_step(&batch);
+        let per_token = step.total() / self.accepted;
+
+        let (prefill, stall) = match self.prefill {
+            Some(station) => (
+                self.dedicated_prefill(station, decoding * others / (per_token.0 * request.output)),
+                Seconds::ZERO,
+            ),
+            None => {
+                let prefill = self.shared_prefill(&batch, step.total(), neighbours);
+                (prefill, prefill.occupies * (neighbours / request.output))
+            }
+        };
+        let tpot = per_token + stall;
+        let rate = decoding / (tpot.0 * request.output);
+        let servers = f64::from(self.prefill.unwrap_or(self.decode).worker.count);
+        let prefill_load = rate * prefill.occupies.0 / servers;
+        // Pollaczek-Khinchine, continued steeply past saturation so that the root stays bracketed.
+        let seen = prefill_load * others;
+        let backlog = seen / (1.0 - seen).max(1e-4) + 1e3 * in_flight * (prefill_load - 1.0).max(0.0);
+        let queued = prefill.occupies * (c[Queueing] * backlog);
+        let front = MICROSECOND * (c[RequestUs] + c[IngestUs] * request.input / 1e3);
+        let handoff = MICROSECOND * if self.prefill.is_some() { c[HandoffUs] } else { 0.0 };
+        let ttft = front + queued + prefill.lasts + request.transfer + handoff + step.total() * others;
+        State { rate, ttft, queued, tpot, stall, batch: batch.seqs, step, prefill_load, cap: None }
+    }
+
+    /// The batch that a decoding request finds itself in. Pipeline stages each run a part of the requests.
+    fn decode_batch(&self, neighbours: f64) -> Batch {
+        let (layout, steps) = (self.decode.worker.layout, self.decode.steps);
+        let all = ((1.0 + neighbours) / f64::from(layout.pp)).max(1.0);
+        let seqs =
+            busiest(all, layout.dp, self.c[RankImbalance]).min(self.limit.0).max(all / f64::from(layout.dp));
+        Batch {
+            all_tokens: all * steps.width,
+            ..steps.uniform(seqs, self.decoding, seqs * steps.width, GraphMode::Full)
+        }
+    }
+
+    /// A mean batch lies between two whole ones, each with its own graph.
+    fn decode_step(&self, batch: &Batch) -> StepTime {
+        let Station { worker, steps } = self.decode;
+        let whole =
+            |seqs: f64| worker.graphs.decode((seqs as u32).min(worker.batch_limit()) * worker.width());
+        let (below, above, part) = (whole(batch.seqs), whole(batch.seqs.ceil()), batch.seqs.fract());
+        let padded = f64::from(below.padded) * (1.0 - part) + f64::from(above.padded) * part;
+        steps
+            .time(&Batch { padded, mode: if part < 0.5 { below.mode } else { above.mode }, ..*batch }, self.c)
+    }
+
+    /// Prefill on a worker that also decodes. As many prompts arrive in a step as requests finish in it.
+    fn shared_prefill(&self, decodes: &Batch, plain_step: Seconds, neighbours: f64) -> Prefill {
+        let worker = self.decode.worker;
+        let bunching = self.c[if worker.layout.dp > 1 { RankBunching } else { Bunching }];
+        let prompts = together(bunching * neighbours * self.accepted / self.request.output);
+        let (lasts, steps) = self.prefill_pass(self.decode, prompts, worker.mixes_prefill.then_some(decodes));
+        let decoded = if worker.mixes_prefill { plain_step * steps } else { Seconds::ZERO };
+        Prefill {
+            lasts,
+            occupies: (lasts - decoded).max(Seconds::ZERO) / (prompts * f64::from(worker.layout.pp)),
+        }
+    }
+
+    /// Prefill on workers of their own, which batch whatever arrived during the last pass.
+    fn dedicated_prefill(&self, station: Station, rate: f64) -> Prefill {
+        let worker = station.worker;
+        let on_a_rank =
+            (f64::from(worker.token_budget) / self.request.new).clamp(1.0, worker.max_seqs.into());
+        let full = on_a_rank * f64::from(worker.layout.dp);
+        let full_pass = self.prefill_pass(station, full, None).0;
+        let alone = self.prefill_pass(station, 1.0, None).0;
+        // A pass of g prompts takes about `alone + (g - 1) * extra`, and g = 1 + arrivals during it.
+        let extra = (full_pass - alone).max(Seconds::ZERO) / (full - 1.0).max(1.0);
+        let arrivals = rate / f64::from(worker.count * worker.layout.pp);
+        let lasts = (alone.0 / (1.0 - arrivals * extra.0).max(1e-3)).min(full_pass.0);
+        Prefill { lasts: Seconds(lasts), occupies: full_pass / (full * f64::from(worker.layout.pp)) }
+    }
+
+    /// The time and the steps that `prompts` take together, in chunks of the token budget.
+    fn prefill_pass(&self, station: Station, prompts: f64, decodes: Option<&Batch>) -> (Seconds, f64) {
+        let Station { worker, steps } = station;
+        let on_busiest = busiest(prompts, worker.layout.dp, self.c[RankImbalance]);
+        let tokens = on_busiest * self.request.new;
+        let count = (tokens / f64::from(worker.token_budget)).max(1.0);
+        let (seqs, all_decodes, attending) =
+            decodes.map(|batch| (batch.seqs, batch.all_tokens, batch.attention)).unwrap_or_default();
+        let (padded, mode) = mixed_graph(&worker.graphs, tokens / count + seqs * steps.width);
+        let batch = Batch {
+            seqs,
+            prefill_tokens: tokens / count,
+            padded,
+            all_tokens: prompts * self.request.new / count + all_decodes,
+            attention: self.prefilling.times(on_busiest / count).plus(attending),
+            mode,
+        };
+        (steps.time(&batch, self.c).total() * count, count)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Prefill {
+    /// From the start of a prompt's pass to its end.
+    lasts: Seconds,
+    /// The worker's time that one prompt uses up.
+    occupies: Seconds,
+}
+
+/// Real prompts vary around the mean one, so padding is averaged over three lengths.
+fn mixed_graph(graphs: &Graphs, tokens: f64) -> (f64, GraphMode) {
+    let padding =
+        |scale: f64| f64::from(graphs.mixed((tokens * scale).ceil() as u32).padded) / (tokens * scale).ceil();
+    (tokens * (padding(0.79) + padding(1.0) + padding(1.26)) / 3.0, graphs.mixed(tokens as u32).mode)
+}
+
+/// Mean size of a Poisson group that is not empty.
+fn together(mean: f64) -> f64 {
+    if mean < 1e-6 { 1.0 } else { mean / -(-mean).exp_m1() }
+}
+
+/// The most that one of `ranks` gets: the mean, plus a share of the `sqrt(2 mean ln ranks)` of random routing.
+fn busiest(total: f64, ranks: u32, imbalance: f64) -> f64 {
+    if ranks == 1 {
+        return total;
+    }
+    let beside = (total - 1.0).max(0.0) / f64::from(ranks);
+    (beside + 1.0 + imbalance * (2.0 * beside * f64::from(ranks).ln()).sqrt() * beside / (1.0 + beside))
+        .min(total)
+}
+
+/// Where a rising function crosses zero between 0 and `high`: false position, with bisection where that stalls.
+fn root<T>(f: impl Fn(f64) -> (f64, T), at_zero: f64, mut high: (f64, f64), tolerance: f64) -> T {
+    let mut low = (0.0, at_zero);
+    let (mut stalled, mut last_side) = (0, None);
+    for _ in 0..80 {
+        let secant = (low.0 * high.1 - high.0 * low.1) / (high.1 - low.1);
+        let x = if stalled >= 2 || high.1 > -20.0 * at_zero { (low.0 + high.0) / 2.0 } else { secant };
+        let (y, found) = f(x);
+        if y.abs() <= tolerance || high.0 - low.0 <= tolerance {
+            return found;
+        }
+        let side = Some(y > 0.0);
+        stalled = if side == last_side && stalled < 2 { stalled + 1 } else { 0 };
+        last_side = side;
+        *(if y > 0.0 { &mut high } else { &mut low }) = (x, y);
+    }
+    f((low.0 + high.0) / 2.0).1
+}

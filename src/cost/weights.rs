@@ -1,0 +1,189 @@
+//! Parameters on one GPU: which are split over ranks, which every rank repeats, and what padding adds.
+
+use super::Stack;
+use crate::catalog::{Attention, Ffn, Format, Moe};
+use crate::deployment::{Deployment, Layout, Worker};
+use crate::units::Bytes;
+
+/// Matrices of one format that every token passes through, summed over layers, on one rank.
+#[derive(Clone, Copy)]
+pub struct Matrices {
+    pub params: f64,
+    pub format: Format,
+    pub replicated: bool,
+}
+
+/// Attention projections, dense layers, shared experts and routers, as if on one pipeline stage.
+pub fn dense_matrices(stack: &Stack, tp: u32) -> Vec<Matrices> {
+    let (h, tp) = (stack.hidden, f64::from(tp));
+    let formats = &stack.formats;
+    let mut found = Vec::with_capacity(16);
+    let mut add = |layers: u32, params: f64, format: Format, replicated: bool| {
+        found.push(Matrices { params: f64::from(layers) * params, format, replicated });
+    };
+    for group in &stack.attention {
+        let Projections { sharded, output, replicated, index_input } = projections(group, h, tp);
+        add(group.layers(), sharded, formats.attention, false);
+        add(group.layers(), output, formats.attention_output.unwrap_or(formats.attention), false);
+        add(group.layers(), replicated, formats.attention, true);
+        if let Some(indexer) = group.indexer() {
+            let (heads, dim) = (f64::from(indexer.heads), f64::from(indexer.dim));
+            add(
+                group.indexer_layers(),
+                index_input * heads * dim + h * (dim + heads),
+                formats.attention,
+                true,
+            );
+        }
+        if let Attention::Compressed(layer) = group {
+            // Values and gates of the compressor.
+            add(
+                layer.compressing_layers(),
+                2.0 * h * f64::from(layer.compressor_width()),
+                Format::Bf16,
+                true,
+            );
+        }
+    }
+    let dense_format =
+        if stack.ffn.iter().any(|ffn| ffn.moe().is_some()) { formats.shared } else { formats.experts };
+    for group in &stack.ffn {
+        match group {
+            Ffn::Dense(dense) => {
+                add(dense.layers, 3.0 * h * f64::from(dense.width) / tp, dense_format, false)
+            }
+            Ffn::Moe(moe) => {
+                add(moe.layers, 3.0 * h * f64::from(moe.shared_width) / tp, formats.shared, false);
+                let router_and_latent = h * f64::from(moe.experts + 2 * moe.latent.unwrap_or(0));
+                add(moe.layers, router_and_latent, Format::Bf16, true);
+            }
+        }
+    }
+    found
+}
+
+/// Parameters of one attention layer on one rank.
+struct Projections {
+    sharded: f64,
+    output: f64,
+    replicated: f64,
+    /// Width of the vector from which an indexer makes its queries.
+    index_input: f64,
+}
+
+fn projections(group: &Attention, h: f64, tp: f64) -> Projections {
+    let heads = f64::from(group.heads()) / tp;
+    let gate = |gated: bool| if gated { 1.0 } else { 0.0 };
+    match group {
+        Attention::Gqa(g) => {
+            let dim = f64::from(g.head_dim);
+            let kv_heads = (f64::from(g.kv_heads) / tp).max(1.0);
+            let sharded = h * dim * (heads * (1.0 + gate(g.output_gate)) + 2.0 * kv_heads);
+            Projections { sharded, output: h * dim * heads, replicated: 0.0, index_input: h }
+        }
+        Attention::Mla(m) => {
+            let [q_rank, kv_rank, rope, nope, v] =
+                [m.q_rank, m.kv_rank, m.rope_dim, m.nope_dim, m.v_dim].map(f64::from);
+            let query_input = if m.q_rank > 0 { q_rank } else { h };
+            Projections {
+                sharded: heads
+                    * (query_input * (nope + rope) + kv_rank * (nope + v) + gate(m.output_gate) * h * v),
+                output: heads * v * h,
+                replicated: h * (q_rank + kv_rank + rope),
+                index_input: query_input,
+            }
+        }
+        Attention::Compressed(c) => {
+            let [dim, q_rank, groups, rank] = [c.head_dim, c.q_rank, c.out_groups, c.out_rank].map(f64::from);
+            Projections {
+                sharded: heads * dim * q_rank,
+                output: heads * dim * rank + groups * rank * h / tp,
+                replicated: h * (q_rank + dim),
+                index_input: q_rank,
+            }
+        }
+        Attention::Linear(l) => {
+            // Queries and keys, then values and the output gate.
+            let (keys, values) =
+                (f64::from(l.key_heads) * f64::from(l.head_dim) / tp, heads * f64::from(l.head_dim));
+            Projections {
+                sharded: 2.0 * h * (keys + values + heads),
+                output: h * values,
+                replicated: 0.0,
+                index_input: h,
+            }
+        }
+    }
+}
+
+/// Parameters of one routed expert: gate, up and down.
+pub fn expert_params(moe: &Moe, hidden: f64) -> f64 {
+    3.0 * moe.latent.map_or(hidden, f64::from) * f64::from(moe.width)
+}
+
+/// What kernels for four-bit experts add by rounding each rank's slice up to whole tiles.
+fn expert_padding(moe: &Moe, format: Format, layout: Layout, tile: u32) -> f64 {
+    let slice = moe.width.div_ceil(layout.expert_tp());
+    let four_bit = format.size() < Bytes(1.0);
+    if four_bit { f64::from(slice.next_multiple_of(tile)) / f64::from(slice) - 1.0 } else { 0.0 }
+}
+
+/// Weights on the fullest GPU.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WeightBytes {
+    pub experts: Bytes,
+    pub expert_padding: Bytes,
+    pub sharded: Bytes,
+    pub replicated: Bytes,
+    pub vision: Bytes,
+    pub draft: Bytes,
+}
+
+impl WeightBytes {
+    pub fn new(deployment: &Deployment, worker: &Worker, tile: u32) -> Self {
+        let (model, layout) = (&deployment.model, worker.layout);
+        let stage_share = stage_share(model.layers(), layout.pp);
+        let layers = Self::of_layers(&Stack::target(deployment), layout, tile);
+        // The first stage holds the embedding and the last one the head.
+        let tables = if model.tied_embeddings || layout.pp > 1 { 1.0 } else { 2.0 };
+        let table =
+            Format::Bf16.size() * (f64::from(model.vocab) * f64::from(model.hidden) / f64::from(layout.tp));
+        let inputs = worker.draft.as_ref().and_then(|draft| draft.drafter.as_ref()).map_or(0, |d| d.inputs);
+        let draft = Stack::draft(deployment, worker).map(|stack| {
+            let fusion = Format::Bf16.size() * (f64::from(inputs) * stack.hidden * stack.hidden);
+            Self::of_layers(&stack, layout, tile).total() + fusion
+        });
+        Self {
+            experts: layers.experts * stage_share,
+            expert_padding: layers.expert_padding * stage_share,
+            sharded: layers.sharded * stage_share + table * tables,
+            replicated: layers.replicated * stage_share,
+            vision: Format::Bf16.size() * if worker.loads_vision { model.vision_params } else { 0.0 },
+            draft: draft.unwrap_or_default(),
+        }
+    }
+
+    fn of_layers(stack: &Stack, layout: Layout, tile: u32) -> Self {
+        let mut bytes = Self::default();
+        for Matrices { params, format, replicated } in dense_matrices(stack, layout.tp) {
+            *(if replicated { &mut bytes.replicated } else { &mut bytes.sharded }) += format.size() * params;
+        }
+        for moe in stack.ffn.iter().filter_map(Ffn::moe) {
+            let local = f64::from(moe.experts.div_ceil(layout.ep)) / f64::from(layout.expert_tp());
+            let size = stack.formats.experts.size()
+                * (f64::from(moe.layers) * local * expert_params(moe, stack.hidden));
+            bytes.experts += size;
+            bytes.expert_padding += size * expert_padding(moe, stack.formats.experts, layout, tile);
+        }
+        bytes
+    }
+
+    pub fn total(&self) -> Bytes {
+        self.experts + self.expert_padding + self.sharded + self.replicated + self.vision + self.draft
+    }
+}
+
+/// The share of the layers on the fullest pipeline stage.
+pub fn stage_share(layers: u32, pp: u32) -> f64 {
+    f64::from(layers.div_ceil(pp)) / f64::from(layers)
+}

@@ -1,0 +1,4 @@
+//! The best settings for one point.
+
+pub mod ladder;
+pub mod memory;
