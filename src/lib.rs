@@ -5,6 +5,7 @@ mod cost;
 mod deployment;
 mod engine;
 mod error;
+mod plan;
 mod recipe;
 mod source;
 #[cfg(test)]

@@ -26,9 +26,14 @@ impl<'a> Oracle<'a> {
         Self { memory: &catalog.memory, calibration: &catalog.calibration }
     }
 
+    /// The ledgers alone.
+    pub fn size(self, deployment: Deployment) -> System {
+        System::new(deployment, self.memory)
+    }
+
     pub fn assess(self, deployment: Deployment) -> Assessment {
         let coefficients = self.calibration.coefficients();
-        let system = System::new(deployment, self.memory);
+        let system = self.size(deployment);
         Assessment {
             forecast: system.forecast(&coefficients),
             system,

@@ -4,7 +4,7 @@ use crate::cost::Oracle;
 use crate::cost::forecast::Sized;
 use crate::cost::gpu_memory::Ledger;
 use crate::cost::host_memory::per_gpu;
-use crate::deployment::{Deployment, HostPool};
+use crate::deployment::{Deployment, HostPool, Worker};
 use crate::units::Bytes;
 
 /// The chance of running out of GPU memory that a plan accepts unless told otherwise.
@@ -47,4 +47,20 @@ pub fn largest_host_pool(sized: &Sized, pool: &HostPool) -> Option<Bytes> {
     let Sized { ledger, host, .. } = sized;
     let spare = (host.left()? - host.margin) / f64::from(host.gpus);
     Some(per_gpu(pool, ledger, host.gpus) + spare).filter(|size| *size > Bytes::ZERO)
+}
+
+/// Why a worker would not start or not last, if that is likely.
+pub fn shortfall(worker: &Worker, ledger: &Ledger, risk: f64) -> Option<String> {
+    let (weights, request) =
+        (ledger.weights.total(), ledger.footprint.peak(worker.max_len, worker.token_budget));
+    if weights > ledger.total {
+        Some(format!("weights take {weights} of a GPU's {}", ledger.total))
+    } else if ledger.kv - ledger.kv_spread < request {
+        let pool = ledger.kv.max(Bytes::ZERO);
+        Some(format!(
+            "weights of {weights} leave about {pool} for KV, and one full-length request needs {request}"
+        ))
+    } else {
+        (ledger.risk() > risk).then(|| format!("only {} is left at the peak", ledger.headroom))
+    }
 }

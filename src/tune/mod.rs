@@ -1,4 +1,8 @@
 //! The best settings for one point.
 
+pub mod draft;
 pub mod ladder;
 pub mod memory;
+pub mod point;
+pub mod site;
+pub mod stops;

@@ -1,0 +1,52 @@
+//! A whole sweep: which layout, draft length and settings at which concurrencies.
+
+mod frontier;
+mod layouts;
+mod search;
+
+pub use search::plan;
+
+use crate::cost::acceptance::RuleOfThumb;
+use crate::cost::forecast::Forecast;
+use crate::deployment::{Graphs, Layout, Workload};
+use crate::engine::Launch;
+use crate::tune::draft::DraftOption;
+use crate::tune::point::{Tuned, Tuner};
+
+pub struct Request<'a> {
+    pub tuner: Tuner<'a>,
+    pub workload: Workload,
+    pub points: usize,
+    /// Replaces our step costs when draft lengths are compared.
+    pub rule_of_thumb: Option<RuleOfThumb>,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    /// By rising concurrency. Empty when nothing fits.
+    pub points: Vec<PlannedPoint>,
+    pub rejected: Vec<Rejection>,
+    /// The first load past the last point, and what happens there.
+    pub beyond: Option<(u32, Forecast)>,
+}
+
+pub struct PlannedPoint {
+    pub conc: u32,
+    pub tuned: Tuned,
+    pub launch: Launch,
+    /// Every length that fits, no drafting first.
+    pub drafts: Vec<DraftOption>,
+    /// The rule of thumb that our step costs amount to.
+    pub implied: Option<RuleOfThumb>,
+    /// Share of decode steps at each batch size from 1.
+    pub batch_shares: Vec<f64>,
+    /// Decode time lost to the planned ladder, and to the engine's default one.
+    pub padding_loss: f64,
+    pub default_padding_loss: f64,
+    pub default_graphs: Graphs,
+}
+
+pub struct Rejection {
+    pub layout: Layout,
+    pub reason: String,
+}
