@@ -7,6 +7,7 @@ mod engine;
 mod error;
 mod plan;
 mod recipe;
+mod report;
 mod source;
 #[cfg(test)]
 mod testing;

@@ -1,0 +1,5 @@
+//! Results as text, tables, figures and recipes. Computes nothing.
+
+pub mod output;
+pub mod plot;
+pub mod sweep_files;

@@ -1,0 +1,79 @@
+//! Writes a set of files under a folder, each one whole or not at all.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Component, Path};
+
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, Result};
+
+/// Names are relative to `dir`. No file is replaced until the contents of all are on disk.
+pub fn write_all(dir: &Path, files: &[(String, Vec<u8>)], overwrite: bool) -> Result<()> {
+    for (name, _) in files {
+        let path = dir.join(name);
+        if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(Error::new(format!("`{name}` is not a path inside `{}`", dir.display())));
+        }
+        match path.symlink_metadata() {
+            Ok(found) if found.is_dir() => return Err(failure(&path, io::ErrorKind::IsADirectory.into())),
+            Ok(_) if !overwrite => {
+                return Err(Error::new(format!("`{}` exists; pass --force to replace it", path.display())));
+            }
+            _ => {}
+        }
+    }
+    let mut staged = Vec::new();
+    for (name, contents) in files {
+        let path = dir.join(name);
+        staged.push((stage(path.parent().unwrap_or(dir), contents).map_err(|e| failure(&path, e))?, path));
+    }
+    staged.into_iter().try_for_each(|(file, path)| {
+        file.persist(&path).map(drop).map_err(|refusal| failure(&path, refusal.error))
+    })
+}
+
+/// Beside its destination, since a rename cannot cross file systems.
+fn stage(folder: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
+    fs::create_dir_all(folder)?;
+    // Opened by hand for an ordinary file's permissions: a temporary one is private to its owner.
+    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    file.write_all(contents)?;
+    Ok(file)
+}
+
+fn failure(path: &Path, cause: io::Error) -> Error {
+    Error::new(format!("cannot write `{}`: {cause}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn files(names: &[&str], text: &str) -> Vec<(String, Vec<u8>)> {
+        names.iter().map(|name| (name.to_string(), text.into())).collect()
+    }
+
+    #[test]
+    fn one_existing_file_stops_all_writing_unless_forced() {
+        let dir = tempfile::tempdir().unwrap();
+        let read = |name| fs::read_to_string(dir.path().join(name)).ok();
+        write_all(dir.path(), &files(&["a/b/old"], "1"), false).unwrap();
+        let both = files(&["new", "a/b/old"], "2");
+        assert!(write_all(dir.path(), &both, false).unwrap_err().to_string().contains("pass --force"));
+        assert_eq!((read("new"), read("a/b/old")), (None, Some("1".into())));
+        write_all(dir.path(), &both, true).unwrap();
+        assert_eq!((read("new"), read("a/b/old")), (Some("2".into()), Some("2".into())));
+    }
+
+    #[test]
+    fn a_failure_leaves_nothing_behind() {
+        let dir = tempfile::tempdir().unwrap();
+        let out = dir.path().join("out");
+        write_all(&out, &files(&["plain"], ""), false).unwrap();
+        for bad in ["plain/child", "../beside"] {
+            assert!(write_all(&out, &files(&["first", bad], ""), true).is_err());
+            assert_eq!([&out, dir.path()].map(|folder| fs::read_dir(folder).unwrap().count()), [1, 1]);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! An srt-slurm recipe: what all points share as `base`, and the rest as one override a point.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value, json};
+
+use super::{Described, yaml};
+use crate::catalog::Cluster;
+use crate::engine::{Engine, Flag, Launch, MOONCAKE_CONFIG};
+use crate::error::{Error, Result};
+
+/// `override_c8`, then `override_c8_2` for a second point of that concurrency.
+pub fn variant_names(points: &[Described]) -> Vec<String> {
+    let mut seen = HashMap::new();
+    let name = |conc| match *seen.entry(conc).and_modify(|count| *count += 1).or_insert(1_usize) {
+        1 => format!("override_c{conc}"),
+        count => format!("override_c{conc}_{count}"),
+    };
+    points.iter().map(|described| described.point.conc).map(name).collect()
+}
+
+pub fn recipe(cluster: &Cluster, points: &[Described], names: &[String]) -> Result<String> {
+    let variants = points.iter().map(|point| variant(cluster, point)).collect::<Result<Vec<_>>>()?;
+    let mut base =
+        variants.iter().cloned().reduce(|a, b| shared(&a, &b).unwrap_or_default()).unwrap_or_default();
+    // Labels stay with their variant, even when it is the only one.
+    base.as_object_mut().map(|base| base.shift_remove("benchmark"));
+    let mut text = yaml::text(&json!({"schema": 2, "base": base}))?;
+    for ((described, name), variant) in points.iter().zip(names).zip(&variants) {
+        let own = beyond(variant, &base).unwrap_or_else(|| json!({}));
+        text += &format!("\n{}{}", yaml::comment(&described.point.comment), yaml::text(&json!({name: own}))?);
+    }
+    Ok(text)
+}
+
+fn variant(cluster: &Cluster, described: &Described) -> Result<Value> {
+    let Described { point, kind, row, gpus } = described;
+    let mut recipe = json!({
+        "engine": point.pools.first().map(|pool| pool.launch.engine.name()),
+        "resources": {"gpu_type": cluster.gpu, "gpus_per_node": cluster.gpus_per_node},
+    });
+    if kind.disagg {
+        recipe["frontend"] = json!({"type": "dynamo"});
+    }
+    for (pool, gpus) in point.pools.iter().zip(gpus) {
+        let launch = &pool.launch;
+        let nodes = pool.count.saturating_mul(*gpus).div_ceil(cluster.gpus_per_node.max(1));
+        let args = launch.flags.iter().map(|flag| (flag.name.clone(), argument(flag, launch.engine)));
+        let mut role =
+            json!({"nodes": nodes, "workers": pool.count, "gpus": gpus, "args": Value::from_iter(args)});
+        for (name, value) in &launch.env {
+            role["env"][name] = value.text.as_str().into();
+        }
+        recipe["roles"][pool.role.name()] = role;
+    }
+    let stores = point.pools.iter().filter_map(|pool| store(&pool.launch)).collect::<Result<Vec<_>>>()?;
+    if let Some(config) = stores.first() {
+        if stores.iter().any(|other| other != config) {
+            let cause = "has roles with different Mooncake settings, and a recipe holds only one set";
+            return Err(Error::new(format!("concurrency {} {cause}", point.conc)));
+        }
+        let options = json!({"store_config": config});
+        recipe["services"] =
+            json!([{"name": "mooncake-master", "type": "mooncake-master", "options": options}]);
+    }
+    if !kind.multinode {
+        recipe["benchmark"]["env"]["CONC"] = point.conc.to_string().into();
+        if let Some(offloading) = row.get("kv-offloading") {
+            recipe["benchmark"]["env"]["KV_OFFLOADING"] = offloading.clone();
+        }
+    }
+    Ok(recipe)
+}
+
+fn store(launch: &Launch) -> Option<Result<Value>> {
+    let config = serde_json::from_str(&launch.files.get(MOONCAKE_CONFIG)?.text);
+    Some(config.map_err(|cause| Error::at(&launch.at, format!("{MOONCAKE_CONFIG}: {cause}"))))
+}
+
+/// A word is written as a number only where that reads back as the same word.
+fn argument(flag: &Flag, engine: Engine) -> Value {
+    let typed = |text: &str| match serde_json::from_str(text) {
+        // TensorRT-LLM is configured by nested YAML, not by words.
+        Ok(value) if engine == Engine::Trtllm => value,
+        Ok(Value::Number(number)) if number.to_string() == text && !text.contains('e') => number.into(),
+        _ => Value::from(text),
+    };
+    match flag.values.as_slice() {
+        [] => true.into(),
+        [word] => typed(&word.text),
+        words => words.iter().map(|word| typed(&word.text)).collect(),
+    }
+}
+
+/// What two values have in common. Only maps merge, so anything else is shared whole or not at all.
+fn shared(a: &Value, b: &Value) -> Option<Value> {
+    let Some(map) = a.as_object().filter(|_| a != b) else { return (a == b).then(|| a.clone()) };
+    non_empty(
+        map.iter().filter_map(|(key, value)| Some((key.clone(), shared(value, b.get(key)?)?))).collect(),
+    )
+}
+
+/// What must be laid over `base` to give `whole`.
+fn beyond(whole: &Value, base: &Value) -> Option<Value> {
+    let own = whole.as_object()?.iter().filter_map(|(key, value)| {
+        Some((key.clone(), base.get(key).map_or_else(|| Some(value.clone()), |base| beyond(value, base))?))
+    });
+    non_empty(own.collect())
+}
+
+fn non_empty(map: Map<String, Value>) -> Option<Value> {
+    (!map.is_empty()).then(|| map.into())
+}

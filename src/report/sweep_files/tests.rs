@@ -1,0 +1,127 @@
+use std::collections::BTreeMap;
+
+use super::*;
+use crate::catalog::{Catalog, DraftMethod, Vendor};
+use crate::deployment::Layout;
+use crate::engine::{Context, Launch, MOONCAKE_CONFIG, Offload, Settings, Word};
+use crate::recipe::{self, Status, Target};
+use crate::report::output::write_all;
+use crate::units::GIB;
+
+/// Role, tensor-parallel width and draft length.
+type Workers<'a> = &'a [(Role, u32, Option<u32>)];
+
+fn point(catalog: &Catalog, conc: u32, workers: Workers, offload: Option<Offload>) -> SweepPoint {
+    let weights = catalog.weights("kimik3", None, Vendor::Nvidia).unwrap();
+    let (gpu, release) = (catalog.gpu("b300").unwrap(), Engine::Vllm.release(None, None));
+    let pools = workers.iter().map(|&(role, tp, draft)| {
+        let settings = Settings {
+            draft: draft.map(|len| (weights.model.drafter(DraftMethod::Dspark, None), len)),
+            max_seqs: Some(2 * conc),
+            fraction: Some(0.92),
+            ladder: Some(vec![conc, 2 * conc]),
+            offload: offload.map(|kind| (kind, GIB * f64::from(100 + conc))),
+            ..Settings::new(Layout::tensor_parallel(tp))
+        };
+        let mut launch =
+            engine::write(&settings, Context { weights: Some(&weights), gpu, release: &release, role });
+        for (name, text) in [("SWITCH", "off"), ("SIZE", "1_000"), ("NOTE", "a: b # c"), ("BLANK", "")] {
+            launch.env.insert(name.into(), Word::new(text, &launch.at));
+        }
+        Pool { role, count: 1, gpus: Some(tp), launch }
+    });
+    let comment = format!("point {conc}\nbase: broken");
+    SweepPoint { conc, lengths: None, offload: offload.map(Offload::name), pools: pools.collect(), comment }
+}
+
+fn sweep(points: Vec<SweepPoint>) -> Sweep {
+    let curve =
+        "{name: trial, models: [kimi-k3], method: dspark, thinking_on: {2: 2.25, 4: 3.5}, source: made up}";
+    Sweep {
+        config: "trial".into(),
+        image: "vllm/vllm-openai:v0.26.0".into(),
+        model: "moonshotai/Kimi-K3".into(),
+        model_prefix: "kimik3".into(),
+        precision: "fp4".into(),
+        cluster: Cluster {
+            name: "b300-lab".into(),
+            gpu: "b300".into(),
+            gpus_per_node: 8,
+            host_mib: 2_000_000,
+        },
+        curve: Some(serde_yaml::from_str(curve).unwrap()),
+        points,
+    }
+}
+
+fn contents(launch: &Launch) -> (BTreeMap<String, String>, Option<Value>) {
+    let flags = launch.flags.iter().map(|flag| (flag.name.clone(), flag.text()));
+    let env = launch.env.iter().map(|(name, word)| (name.clone(), word.text.clone()));
+    let store = launch.files.get(MOONCAKE_CONFIG).map(|file| serde_json::from_str(&file.text).unwrap());
+    (flags.chain(env).collect(), store)
+}
+
+#[test]
+fn a_written_sweep_reads_back_as_the_same_launches_with_golden_acceptance() {
+    let catalog = Catalog::builtin().unwrap();
+    let (agg, mooncake) = (Role::Aggregated, Some(Offload::Mooncake));
+    let at = |conc, workers, offload| point(&catalog, conc, workers, offload);
+    let (k4, k2) = ([(agg, 8, Some(4))], [(agg, 8, Some(2))]);
+    let split = [(Role::Prefill, 8, Some(2)), (Role::Decode, 16, Some(2))];
+    let (plain, wide) = ([(agg, 8, None)], [(agg, 16, None)]);
+    // In the order of the files: by entry, workload and row.
+    let sweep = sweep(vec![
+        at(1, &k4, None),
+        at(4, &k2, None),
+        at(4, &k4, mooncake),
+        at(16, &k4, mooncake),
+        at(24, &k4, mooncake),
+        at(24, &k2, mooncake),
+        SweepPoint { lengths: Some((1024, 512)), ..at(8, &k4, None) },
+        at(70, &plain, mooncake),
+        at(96, &wide, None),
+        at(128, &split, mooncake),
+        at(256, &split, mooncake),
+    ]);
+    let dir = tempfile::tempdir().unwrap();
+    write_all(dir.path(), &files(&sweep).unwrap(), false).unwrap();
+    let read = recipe::read(&Target { path: dir.path().into(), ..Target::default() }, &catalog).unwrap();
+
+    let mut configs: Vec<_> = read.iter().filter_map(|point| point.id.config.as_deref()).collect();
+    configs.dedup();
+    assert_eq!(configs, ["trial-mtp", "trial", "trial-multinode", "trial-disagg-mtp"]);
+    assert_eq!(read.len(), sweep.points.len());
+    for (read, written) in read.iter().zip(&sweep.points) {
+        let Status::Resolved(pools) = &read.status else { panic!("{:?}", read.status) };
+        assert_eq!((read.id.conc, read.id.isl.zip(read.id.osl)), (Some(written.conc), written.lengths));
+        assert_eq!((read.cluster.as_ref(), pools.len()), (Some(&sweep.cluster), written.pools.len()));
+        for (pool, given) in pools.iter().zip(&written.pools) {
+            let mut expected = given.launch.clone();
+            if let Some(draft) =
+                engine::outline(&expected).unwrap().draft.filter(|_| written.lengths.is_none())
+            {
+                engine::inject_acceptance(&mut expected, if draft.len == 2 { 2.25 } else { 3.5 }, &read.at)
+                    .unwrap();
+            }
+            assert_eq!((pool.role, pool.count, pool.gpus), (given.role, given.count, given.gpus));
+            assert_eq!(contents(&pool.launch), contents(&expected));
+        }
+    }
+}
+
+#[test]
+fn points_of_one_arm_share_a_row_and_state_common_flags_once() {
+    let catalog = Catalog::builtin().unwrap();
+    let mut sweep =
+        sweep([1, 2].map(|conc| point(&catalog, conc, &[(Role::Aggregated, 8, None)], None)).into());
+    (sweep.cluster.gpu, sweep.model_prefix) = ("mi355x".into(), "../up".into());
+    let files: BTreeMap<_, _> = files(&sweep).unwrap().into_iter().collect();
+    let text = |path: &str| String::from_utf8_lossy(&files[&format!("{HOME}/{path}")]);
+    let master: Value = serde_yaml::from_str(&text("configs/amd-master.yaml")).unwrap();
+    assert_eq!(
+        master["trial"]["scenarios"]["agentic-coding"][0]["search-space"][0]["conc-list"],
+        json!([1, 2])
+    );
+    let recipe = text("benchmarks/single_node/srt-slurm-recipes/..-up/vllm/mi355x-fp4/agentic.yaml");
+    assert_eq!([": 0.92\n", "\noverride_c"].map(|part| recipe.matches(part).count()), [1, 2]);
+}
