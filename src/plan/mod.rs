@@ -8,7 +8,7 @@ pub use search::plan;
 
 use crate::cost::acceptance::RuleOfThumb;
 use crate::cost::forecast::Forecast;
-use crate::deployment::{Graphs, Layout, Workload};
+use crate::deployment::{Layout, Workload};
 use crate::engine::Launch;
 use crate::tune::draft::DraftOption;
 use crate::tune::point::{Tuned, Tuner};
@@ -40,10 +40,15 @@ pub struct PlannedPoint {
     pub implied: Option<RuleOfThumb>,
     /// Share of decode steps at each batch size from 1.
     pub batch_shares: Vec<f64>,
-    /// Decode time lost to the planned ladder, and to the engine's default one.
-    pub padding_loss: f64,
-    pub default_padding_loss: f64,
-    pub default_graphs: Graphs,
+    pub ladder: LadderCost,
+    pub default_ladder: LadderCost,
+}
+
+pub struct LadderCost {
+    /// Share of decode time lost to padding and uncaptured batches.
+    pub loss: f64,
+    /// Tokens added to each batch size from 1.
+    pub padding: Vec<u32>,
 }
 
 pub struct Rejection {

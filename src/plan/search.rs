@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::frontier::{self, Spot};
-use super::{Plan, PlannedPoint, Rejection, Request, layouts};
+use super::{LadderCost, Plan, PlannedPoint, Rejection, Request, layouts};
 use crate::cost::acceptance::RuleOfThumb;
 use crate::cost::forecast::{Forecast, Limit};
-use crate::deployment::{Layout, Load, Role, Workload};
+use crate::deployment::{Layout, Load, Role, Worker, Workload};
 use crate::engine::Settings;
 use crate::tune::draft::{self, DraftOption};
 use crate::tune::point::Tuned;
@@ -136,6 +136,13 @@ fn finish(request: &Request, candidate: &Candidate, draft_len: u32) -> Option<Pl
     let default =
         tuner.site.worker(Role::Aggregated, 1, &Settings { ladder: None, ..tuned.settings.clone() }).ok()?;
     let padding = tuned.assessment.padding(0)?;
+    let cost = |worker: &Worker| LadderCost {
+        loss: padding.loss(&worker.graphs),
+        padding: (1..=worker.batch_limit())
+            .map(|seqs| seqs * worker.width())
+            .map(|tokens| worker.graphs.decode(tokens).padded - tokens)
+            .collect(),
+    };
     Some(PlannedPoint {
         conc: candidate.load.conc,
         launch: tuner.site.launch(Role::Aggregated, &tuned.settings),
@@ -143,9 +150,8 @@ fn finish(request: &Request, candidate: &Candidate, draft_len: u32) -> Option<Pl
         implied: RuleOfThumb::implied(
             candidate.drafts.iter().map(|option| (option.draft_len, option.break_even)),
         ),
-        padding_loss: padding.loss(&tuned.assessment.system.pool(0)?.0.graphs),
-        default_padding_loss: padding.loss(&default.graphs),
-        default_graphs: default.graphs,
+        ladder: cost(tuned.assessment.system.pool(0)?.0),
+        default_ladder: cost(&default),
         batch_shares: padding.shares,
         tuned,
     })

@@ -6,3 +6,5 @@ pub mod memory;
 pub mod point;
 pub mod site;
 pub mod stops;
+#[cfg(test)]
+mod tests;
