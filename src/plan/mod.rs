@@ -44,6 +44,12 @@ pub struct PlannedPoint {
     pub default_ladder: LadderCost,
 }
 
+impl PlannedPoint {
+    pub fn draft_len(&self) -> u32 {
+        self.tuned.settings.draft.as_ref().map_or(0, |(_, len)| *len)
+    }
+}
+
 pub struct LadderCost {
     /// Share of decode time lost to padding and uncaptured batches.
     pub loss: f64,
@@ -53,5 +59,7 @@ pub struct LadderCost {
 
 pub struct Rejection {
     pub layout: Layout,
+    /// Whether it could run, and only lost to other layouts.
+    pub runs: bool,
     pub reason: String,
 }
