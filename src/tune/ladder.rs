@@ -9,8 +9,8 @@ use crate::deployment::{Dispatch, GraphMode, Worker};
 
 /// Past this many batch sizes, neighbours are taken together, so that the search stays quick.
 const MOST_NODES: usize = 256;
-/// Weight spread over all batch sizes, since a run also ramps up and down through those that the steady state skips.
-const RAMP: f64 = 0.02;
+/// Weight spread over all batch sizes: the forecast may be off, and a run also ramps up and down.
+const RAMP: f64 = 0.2;
 
 /// Capture sizes in tokens. The last one holds the fullest batch.
 pub fn best(padding: &Padding, worker: &Worker, graphs: usize) -> Vec<u32> {
