@@ -17,7 +17,7 @@ pub use mooncake::MOONCAKE_CONFIG;
 pub use settings::{Offload, Settings};
 pub use version::{Release, Version};
 
-use crate::catalog::{DraftIdentity, Gpu, Model, Weights};
+use crate::catalog::{DraftIdentity, Gpu, Model, Vendor, Weights};
 use crate::deployment::{Draft, KvFormat, Layout, Origin, Role, Worker};
 use crate::error::{Error, Result};
 use crate::source::Span;
@@ -127,6 +127,13 @@ impl Engine {
             Self::Sglang => &sglang::Sglang,
             Self::Trtllm => &trtllm::Trtllm,
         }
+    }
+
+    /// The maker's image of a release.
+    pub fn image(self, version: Version, vendor: Vendor) -> String {
+        let Version(major, minor, patch) = version;
+        let name = if vendor == Vendor::Amd { "vllm/vllm-openai-rocm" } else { "vllm/vllm-openai" };
+        format!("{name}:v{major}.{minor}.{patch}")
     }
 
     /// The version that was stated, else the image's, else the newest whose rules we know.
