@@ -1,6 +1,8 @@
 //! A cost model and sweep planner for LLM serving.
 
 mod catalog;
+mod check;
+mod cli;
 mod cost;
 mod deployment;
 mod engine;
@@ -14,4 +16,5 @@ mod testing;
 mod tune;
 mod units;
 
+pub use cli::run;
 pub use error::Error;

@@ -64,10 +64,14 @@ pub fn plan(request: &Request) -> Plan {
         plan.points
             .extend(arm.iter().zip(lengths).filter_map(|(candidate, len)| finish(request, candidate, len)));
         match climb {
-            Err(reason) => plan.rejected.push(Rejection { layout: *layout, runs: false, reason: reason.clone() }),
-            Ok(climb) if arm.is_empty() => {
-                plan.rejected.push(Rejection { layout: *layout, runs: true, reason: why_beaten(climb, &spots) })
+            Err(reason) => {
+                plan.rejected.push(Rejection { layout: *layout, runs: false, reason: reason.clone() })
             }
+            Ok(climb) if arm.is_empty() => plan.rejected.push(Rejection {
+                layout: *layout,
+                runs: true,
+                reason: why_beaten(climb, &spots),
+            }),
             Ok(climb) if chosen.last().is_some_and(|last| last.layout() == *layout) => {
                 plan.beyond = climb.beyond.as_ref().map(|past| (past.load.conc, past.forecast().clone()));
             }

@@ -3,6 +3,7 @@
 mod checkout;
 mod clusters;
 mod command_line;
+mod deploy;
 mod golden;
 mod master;
 mod point;
@@ -12,5 +13,6 @@ mod target;
 mod tests;
 
 pub use command_line::from_command_line;
+pub use deploy::Options;
 pub use point::{Point, PointId, Pool, Status};
 pub use target::{Target, read};

@@ -1,5 +1,19 @@
 //! Results as text, tables, figures and recipes. Computes nothing.
 
+mod document;
+pub mod findings;
+pub mod ladder;
+pub mod list;
 pub mod output;
 pub mod plot;
+mod point_names;
+pub mod points;
+pub mod prediction;
+pub mod rule;
 pub mod sweep_files;
+mod table;
+mod terminal;
+
+pub use document::json;
+pub use table::Table;
+pub use terminal::{BOLD, RED, paint, safe};

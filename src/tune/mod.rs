@@ -6,5 +6,6 @@ pub mod memory;
 pub mod point;
 pub mod site;
 pub mod stops;
+pub mod survey;
 #[cfg(test)]
 mod tests;

@@ -1,0 +1,56 @@
+//! The decode batches that miss their full graph, and the time that this costs.
+
+use super::rule::Subject;
+use super::sizes;
+use crate::cost::padding::Padding;
+use crate::deployment::{GraphMode, Objection, Role};
+use crate::tune::survey::{self, Price, Rung};
+
+/// A loss of decode time that is worth a warning.
+pub const COSTLY: f64 = 0.02;
+
+pub struct Missed<'a> {
+    pub padding: Padding<'a>,
+    pub rungs: Vec<Rung>,
+    /// Their extra time, over the ideal time of all decode steps.
+    pub loss: f64,
+    /// The batch whose step grows most.
+    worst: (u32, Price),
+    loaded: bool,
+}
+
+impl<'a> Missed<'a> {
+    /// The batches that run in this mode. `None` if there are none, or if the worker never decodes with graphs.
+    pub fn find(subject: &Subject<'a>, mode: GraphMode) -> Option<Self> {
+        let worker = subject.worker;
+        let refused = worker.objections.iter().any(Objection::stops_launch);
+        if worker.role == Role::Prefill || worker.graphs.count() == 0 || refused {
+            return None;
+        }
+        let padding = subject.assessment.padding(subject.pool)?;
+        let mut rungs = survey::rungs(worker, Some(&padding));
+        let ideal: f64 =
+            rungs.iter().filter_map(|rung| rung.price).map(|price| price.share * price.ideal.0).sum();
+        rungs.retain(|rung| rung.dispatch.mode == mode);
+        let priced = || rungs.iter().filter_map(|rung| Some((rung.seqs, rung.price?)));
+        let worst = priced().max_by(|a, b| a.1.excess().total_cmp(&b.1.excess()))?;
+        let loss = priced().map(|(_, price)| price.share * (price.time - price.ideal).0).sum::<f64>() / ideal;
+        Some(Self { padding, rungs, loss, worst, loaded: subject.assessment.forecast.is_some() })
+    }
+
+    pub fn batches(&self) -> String {
+        sizes(&self.rungs.iter().map(|rung| rung.seqs).collect::<Vec<_>>())
+    }
+
+    pub fn arithmetic(&self) -> String {
+        let (seqs, price) = self.worst;
+        let weighting = if self.loaded { "under this load" } else { "if all batch sizes are equally common" };
+        format!(
+            "a step of {seqs} sequences takes {} instead of {} ({:+.0}%); that adds {:.1}% to decode time {weighting}",
+            price.time,
+            price.ideal,
+            100.0 * price.excess(),
+            100.0 * self.loss,
+        )
+    }
+}

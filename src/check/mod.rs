@@ -1,0 +1,14 @@
+//! Rules over a point's deployment and forecast, and the findings that they add up to.
+
+mod batches;
+mod fault;
+mod rule;
+mod rules;
+mod verdict;
+mod wording;
+
+pub use fault::Severity;
+pub use rule::{Example, Rule};
+pub use rules::RULES;
+pub use verdict::{Finding, Verdict, judge};
+pub use wording::{range, sizes};

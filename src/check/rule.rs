@@ -1,0 +1,83 @@
+//! What a rule is, and what it gets to look at.
+
+use serde::Serialize;
+
+use super::RULES;
+use super::fault::Fault;
+use crate::cost::forecast::Sized;
+use crate::cost::{Assessment, Oracle};
+use crate::deployment::{Deployment, Worker};
+use crate::error::{Error, Result};
+use crate::recipe::Point;
+
+pub struct Rule {
+    pub name: &'static str,
+    pub class: Class,
+    pub summary: &'static str,
+    pub why: &'static str,
+    /// `explain` shows both, and the tests run them.
+    pub bad: Example,
+    pub good: Example,
+    pub(super) check: Check,
+}
+
+#[derive(Clone, Copy)]
+pub enum Class {
+    KvCapacity,
+    GpuHeadroom,
+    HostMemory,
+    Ladder,
+    Acceptance,
+    Recipe,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Example {
+    /// The arguments of `check`, as a shell would read them.
+    Command(&'static str),
+    /// An srt-slurm recipe.
+    Recipe(&'static str),
+}
+
+pub(super) enum Check {
+    /// Sees every point as it is written, even one that cannot be deployed.
+    Point(fn(&Point) -> Vec<Fault>),
+    /// Sees each pool of workers of a deployed point.
+    Pool(fn(&Subject) -> Vec<Fault>),
+}
+
+/// One pool of workers in its deployment.
+pub(super) struct Subject<'a> {
+    pub oracle: Oracle<'a>,
+    pub assessment: &'a Assessment,
+    pub pool: usize,
+    pub worker: &'a Worker,
+    pub sized: &'a Sized,
+}
+
+impl Rule {
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let found = RULES.iter().find(|rule| rule.name == name);
+        found.ok_or_else(|| Error::unknown("rule", name, RULES.iter().map(|rule| rule.name)))
+    }
+}
+
+impl Class {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::KvCapacity => "kv-capacity",
+            Self::GpuHeadroom => "gpu-headroom",
+            Self::HostMemory => "host-memory",
+            Self::Ladder => "ladder",
+            Self::Acceptance => "acceptance",
+            Self::Recipe => "recipe",
+        }
+    }
+}
+
+impl Subject<'_> {
+    pub fn deployment(&self) -> &Deployment {
+        &self.assessment.system.deployment
+    }
+}

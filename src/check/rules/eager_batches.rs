@@ -1,0 +1,51 @@
+use crate::check::batches::{COSTLY, Missed};
+use crate::check::fault::{Fault, Severity};
+use crate::check::rule::{Check, Class, Example, Rule, Subject};
+use crate::check::sizes;
+use crate::deployment::{GraphMode, Knob, LadderUnit};
+use crate::tune::survey::Comparison;
+
+pub const RULE: Rule = Rule {
+    name: "eager-batches",
+    class: Class::Ladder,
+    summary: "decode batches outgrow the largest graph",
+    why: "Without a graph, every kernel of a step is launched on its own. Where sizes count tokens, a drafting \
+          sequence takes its draft length plus one, so a ladder written in sequences ends far too early. \
+          A ladder that stops short of the batch limit is left alone unless the load is likely to pass it.",
+    bad: Example::Command(
+        "--gpu b300 -- vllm serve moonshotai/Kimi-K3 -tp 8 --max-num-seqs 8 --cudagraph-capture-sizes 1 2 4 8 \
+         --speculative-config '{\"method\": \"dspark\", \"num_speculative_tokens\": 3}'",
+    ),
+    good: Example::Command(
+        "--gpu b300 -- vllm serve moonshotai/Kimi-K3 -tp 8 --max-num-seqs 8 --cudagraph-capture-sizes 4 8 16 32 \
+         --speculative-config '{\"method\": \"dspark\", \"num_speculative_tokens\": 3}'",
+    ),
+    check: Check::Pool(|subject| check(subject).into_iter().collect()),
+};
+
+fn check(subject: &Subject) -> Option<Fault> {
+    let (worker, graphs) = (subject.worker, &subject.worker.graphs);
+    // Without a load, only a list says which batches the author expects.
+    if subject.assessment.forecast.is_none() && graphs.listed.is_none() {
+        return None;
+    }
+    let missed = Missed::find(subject, GraphMode::Eager).filter(|missed| missed.loss >= COSTLY)?;
+    let (limit, width) = (worker.batch_limit(), worker.width());
+    let served = limit as usize - missed.rungs.len();
+    let message = format!(
+        "only {served} of {limit} batch sizes have a graph; batches of {} run eagerly",
+        missed.batches()
+    );
+    let unit = match graphs.unit {
+        LadderUnit::Tokens if width > 1 => format!(
+            "sizes count tokens, and {limit} sequences x {width} = {} while the largest is {}; ",
+            limit * width,
+            graphs.largest(),
+        ),
+        _ => String::new(),
+    };
+    let best = Comparison::new(worker, &missed.padding).best;
+    let fix = format!("capture these sizes: {}", sizes(&best));
+    let fault = Fault::new(Severity::Warning, worker.place(Knob::Ladder), message, fix);
+    Some(fault.because(unit + &missed.arithmetic()).harm(missed.loss))
+}

@@ -1,0 +1,52 @@
+use crate::check::fault::{Fault, Severity};
+use crate::check::rule::{Check, Class, Example, Rule, Subject};
+use crate::deployment::Knob;
+use crate::tune::memory::{SAFE_RISK, highest_safe_fraction};
+use crate::units::Bytes;
+
+pub const RULE: Rule = Rule {
+    name: "gpu-headroom",
+    class: Class::GpuHeadroom,
+    summary: "too little GPU memory is left for what comes after the KV pool",
+    why: "The engine sizes its pool before it has met a real request. Graphs, communicators and the workspaces \
+          of long prompts come out of the rest, so a launch can start well and die an hour into its run.",
+    bad: Example::Command("--gpu b300 -- vllm serve moonshotai/Kimi-K3 -tp 8 --gpu-memory-utilization 0.985"),
+    good: Example::Command("--gpu b300 -- vllm serve moonshotai/Kimi-K3 -tp 8 --gpu-memory-utilization 0.9"),
+    check: Check::Pool(|subject| check(subject).into_iter().collect()),
+};
+
+/// The chance of running out from which a warning is more use than nuisance.
+const LIKELY: f64 = 0.25;
+
+fn check(subject: &Subject) -> Option<Fault> {
+    let (worker, ledger) = (subject.worker, &subject.sized.ledger);
+    let risk = ledger.risk();
+    // A launch without a pool stops earlier, and has its own finding.
+    if risk < LIKELY || ledger.kv <= Bytes::ZERO {
+        return None;
+    }
+    let message = format!("about a {:.0}% chance of running out of GPU memory", (100.0 * risk).min(99.0));
+    let detail = format!(
+        "{:.1} - weights {:.1} - KV pool {:.1} - activations {:.1} - graphs {:.1} - context and buffers {:.1} \
+         - taken under load {:.1} leaves {}, give or take {}",
+        ledger.total.gib(),
+        (ledger.weights.total() - worker.budget.offloaded_weights).gib().max(0.0),
+        ledger.kv.gib(),
+        ledger.activations.gib(),
+        ledger.graphs.gib(),
+        (ledger.context + ledger.runtime).gib(),
+        ledger.late.gib(),
+        ledger.headroom,
+        ledger.spread,
+    );
+    let fix = match highest_safe_fraction(subject.oracle, subject.deployment(), subject.pool, SAFE_RISK) {
+        _ if worker.budget.pinned.is_some() => {
+            format!("pin a pool that is {} smaller", ledger.spread * 2.0 - ledger.headroom)
+        }
+        Some(safe) => format!("set {} to {safe:.2}", worker.origin(Knob::Fraction).name),
+        None => {
+            format!("lower {}, capture fewer graphs, or use more GPUs", worker.origin(Knob::TokenBudget).name)
+        }
+    };
+    Some(Fault::new(Severity::Warning, worker.place(Knob::Fraction), message, fix).because(detail).harm(risk))
+}

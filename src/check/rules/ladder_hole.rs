@@ -1,0 +1,65 @@
+use crate::check::batches::Missed;
+use crate::check::fault::{Fault, Severity};
+use crate::check::rule::{Check, Class, Example, Rule, Subject};
+use crate::check::sizes;
+use crate::deployment::{GraphMode, Knob, Load, Workload};
+use crate::tune::ladder;
+
+pub const RULE: Rule = Rule {
+    name: "ladder-hole",
+    class: Class::Ladder,
+    summary: "a listed ladder leaves decode batches to a piecewise graph",
+    why: "Full graphs are captured only for sizes up to the batch limit. Batches between the last such size and \
+          the limit pad to the next listed size and run piecewise. The cost is given in time, since padded \
+          tokens are nearly free while a step is bound by memory traffic.",
+    bad: Example::Command(
+        "--gpu h200 --engine-version 0.27 -- vllm serve Qwen/Qwen3-32B --max-num-seqs 20 \
+         --cudagraph-capture-sizes 1 2 4 8 16 64",
+    ),
+    good: Example::Command(
+        "--gpu h200 --engine-version 0.27 -- vllm serve Qwen/Qwen3-32B --max-num-seqs 20 \
+         --cudagraph-capture-sizes 1 2 4 8 16 20 64",
+    ),
+    check: Check::Pool(|subject| check(subject).into_iter().collect()),
+};
+
+/// A wide hole is filled with the sizes that the best ladder of this many graphs has there.
+const COARSE_LADDER: usize = 8;
+
+fn check(subject: &Subject) -> Option<Fault> {
+    let (worker, graphs) = (subject.worker, &subject.worker.graphs);
+    if graphs.listed.is_none() || graphs.full.is_empty() {
+        return None;
+    }
+    let missed = Missed::find(subject, GraphMode::Piecewise)?;
+    let (first, last) = missed.rungs.first().zip(missed.rungs.last())?;
+    let out_of_reach = matches!(
+        subject.deployment().load,
+        Some(Load { conc, workload: Workload::Fixed { .. } }) if conc.div_ceil(worker.ranks()) < first.seqs
+    );
+    let message = match first.dispatch == last.dispatch {
+        true => {
+            format!("batches of {} run the piecewise graph at {}", missed.batches(), last.dispatch.padded)
+        }
+        false => format!("batches of {} run piecewise graphs", missed.batches()),
+    };
+    let fix = format!("add {} to {}", sizes(&filling(subject, &missed)), worker.origin(Knob::Ladder).name);
+    let severity = if out_of_reach { Severity::Note } else { Severity::Warning };
+    Some(
+        Fault::new(severity, worker.place(Knob::Ladder), message, fix)
+            .because(missed.arithmetic())
+            .harm(missed.loss),
+    )
+}
+
+/// The sizes to add, in the engine's unit: the top of each hole, and rungs within a wide one.
+fn filling(Subject { worker, .. }: &Subject, missed: &Missed) -> Vec<u32> {
+    let best = ladder::best(&missed.padding, worker, COARSE_LADDER);
+    let holes = missed.rungs.chunk_by(|a, b| a.dispatch == b.dispatch);
+    let chosen = holes.flat_map(|hole| {
+        let top = hole.last().map(|rung| rung.tokens);
+        let best = &best;
+        hole.iter().map(|rung| rung.tokens).filter(move |size| Some(*size) == top || best.contains(size))
+    });
+    chosen.map(|tokens| worker.graphs.in_unit(tokens, worker.width())).collect()
+}

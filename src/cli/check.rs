@@ -1,0 +1,45 @@
+//! `check`: every rule on every point.
+
+use clap::ValueEnum;
+
+use super::target::Target;
+use super::{Format, Outcome};
+use crate::catalog::Catalog;
+use crate::check::{self, Severity, Verdict};
+use crate::cost::Oracle;
+use crate::error::Result;
+use crate::report::findings;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The least severity that makes the exit status 1
+    #[arg(long, value_name = "LEVEL", default_value = "error")]
+    fail_on: Level,
+    /// How to print the answer
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Level {
+    Error,
+    Warning,
+}
+
+pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
+    let (oracle, options) = (Oracle::new(catalog), args.target.options());
+    let judged =
+        args.target.answer(catalog, |point| Ok(check::judge(oracle, point.deploy(catalog, &options)?)))?;
+    let verdict = Verdict::new(judged);
+    let failed = verdict.reaches(match args.fail_on {
+        Level::Error => Severity::Error,
+        Level::Warning => Severity::Warning,
+    });
+    let text = match args.format {
+        Format::Text => findings::text(&verdict),
+        Format::Json => findings::json(&verdict),
+    };
+    Ok(Outcome { text, failed })
+}

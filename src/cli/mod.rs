@@ -1,0 +1,106 @@
+//! The command line. Each command has a file, and returns what to print.
+
+mod check;
+mod explain;
+mod ladder;
+mod list;
+mod points;
+mod predict;
+mod target;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+use crate::catalog::Catalog;
+use crate::error::Result;
+use crate::report;
+
+const FAILED: u8 = 1;
+const UNUSABLE: u8 = 2;
+
+#[derive(Parser)]
+#[command(version, about, max_term_width = 100)]
+#[command(after_help = "Exit status: 0 done, 1 a problem was found, 2 the input is unusable.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find launches that will run out of memory, pad badly or measure the wrong thing
+    Check(check::Args),
+    /// Show each point's memory ledger, step time, throughput and latency
+    Predict(predict::Args),
+    /// Show what each batch size pads to, and the best capture ladder instead
+    Ladder(ladder::Args),
+    /// Show the resolved flags of every sweep point
+    Points(points::Args),
+    /// List the known models, GPUs or rules
+    List(list::Args),
+    /// Say why a rule exists, with a bad and a good example
+    Explain(explain::Args),
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+/// For commands whose answer is a table.
+#[derive(Clone, Copy, ValueEnum)]
+enum TableFormat {
+    Text,
+    Json,
+    Csv,
+}
+
+/// What a command prints, and whether it found a problem.
+struct Outcome {
+    text: String,
+    failed: bool,
+}
+
+impl Outcome {
+    fn done(text: String) -> Self {
+        Self { text, failed: false }
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let Outcome { text, failed } = match execute(Cli::parse().command) {
+        Ok(outcome) => outcome,
+        Err(error) => return complain(&error.to_string()),
+    };
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        // A reader such as `head` may stop early; that changes nothing about the verdict.
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            complain(&format!("cannot write the output: {cause}"))
+        }
+        _ if failed => ExitCode::from(FAILED),
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn execute(command: Command) -> Result<Outcome> {
+    let catalog = Catalog::builtin()?;
+    match command {
+        Command::Check(args) => check::run(&args, &catalog),
+        Command::Predict(args) => predict::run(&args, &catalog),
+        Command::Ladder(args) => ladder::run(&args, &catalog),
+        Command::Points(args) => points::run(&args, &catalog),
+        Command::List(args) => list::run(&args, &catalog),
+        Command::Explain(args) => explain::run(&args),
+    }
+}
+
+fn complain(cause: &str) -> ExitCode {
+    // With stderr gone too, the status is all that is left to say it.
+    let _ = writeln!(anstream::stderr(), "{}: {}", report::paint(report::RED, "error"), report::safe(cause));
+    ExitCode::from(UNUSABLE)
+}

@@ -1,0 +1,104 @@
+//! The options that name what to read: a path, or a launch command after `--`.
+
+use std::path::PathBuf;
+
+use clap::{ValueEnum, value_parser};
+use rayon::prelude::*;
+
+use crate::catalog::Catalog;
+use crate::deployment::Scenario;
+use crate::engine::Version;
+use crate::error::{Error, Result};
+use crate::recipe::{self, Options, Point};
+use crate::units::Bytes;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Target")]
+pub struct Target {
+    /// An InferenceX checkout, a master config or an srt-slurm recipe [default: .]
+    #[arg(conflicts_with = "command")]
+    path: Option<PathBuf>,
+    /// Only the master config's entries with this key; `*` and `?` are wildcards
+    #[arg(long, value_name = "KEY", conflicts_with = "command")]
+    config: Option<String>,
+    /// The GPU to run on; see `list gpus`
+    #[arg(long)]
+    gpu: Option<String>,
+    /// The engine's version, such as 0.27 [default: the image's, else the newest known]
+    #[arg(long, value_name = "VERSION")]
+    engine_version: Option<Version>,
+    /// Memory of one node, such as 840GiB [default: the cluster's]
+    #[arg(long, value_name = "SIZE")]
+    host_memory: Option<Bytes>,
+    /// Open requests, or live sessions when agentic
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    conc: Option<u32>,
+    /// Input tokens of each request
+    #[arg(long, value_name = "N", requires = "osl", value_parser = value_parser!(u32).range(1..))]
+    isl: Option<u32>,
+    /// Output tokens of each request
+    #[arg(long, value_name = "N", requires = "isl", value_parser = value_parser!(u32).range(1..))]
+    osl: Option<u32>,
+    /// Replay sessions instead of requests of one length
+    #[arg(long, conflicts_with_all = ["isl", "osl"])]
+    workload: Option<Replay>,
+    /// A launch instead of a path: [VAR=value]... vllm serve MODEL FLAGS...
+    #[arg(last = true, requires = "gpu")]
+    command: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Replay {
+    Agentic,
+}
+
+impl Target {
+    pub fn options(&self) -> Options {
+        Options { engine_version: self.engine_version, host_memory: self.host_memory }
+    }
+
+    /// The target's points, with the GPU and load that the options state.
+    pub fn points(&self, catalog: &Catalog) -> Result<Vec<Point>> {
+        let gpu = self.gpu.as_ref().map(|name| catalog.gpu(name)).transpose()?;
+        let mut points = self.read(catalog)?;
+        for point in &mut points {
+            if let Some(gpu) = gpu {
+                point.gpu = Some(gpu.name.clone());
+                point.cluster.take_if(|cluster| cluster.gpu != gpu.name);
+            }
+            let id = &mut point.id;
+            id.conc = self.conc.or(id.conc);
+            if self.workload.is_some() {
+                (id.scenario, id.isl, id.osl) = (Some(Scenario::Agentic), None, None);
+            } else if self.isl.is_some() {
+                (id.scenario, id.isl, id.osl) = (Some(Scenario::Fixed), self.isl, self.osl);
+            }
+        }
+        Ok(points)
+    }
+
+    /// Each point's answer, in order. Files may hold points that have none, but a typed launch must have one.
+    pub fn answer<T: Send>(
+        &self,
+        catalog: &Catalog,
+        work: impl Fn(&Point) -> Result<T> + Sync,
+    ) -> Result<Vec<(Point, Result<T>)>> {
+        let points = self.points(catalog)?;
+        let answers: Vec<Result<T>> = points.par_iter().map(&work).collect();
+        match answers.first() {
+            Some(Err(error)) if !self.command.is_empty() => Err(error.clone()),
+            _ => Ok(points.into_iter().zip(answers).collect()),
+        }
+    }
+
+    fn read(&self, catalog: &Catalog) -> Result<Vec<Point>> {
+        if self.command.is_empty() {
+            let path = self.path.clone().unwrap_or_default();
+            return recipe::read(&recipe::Target { path, config: self.config.clone() }, catalog);
+        }
+        if self.conc.is_none() && (self.isl.is_some() || self.workload.is_some()) {
+            return Err(Error::new("a workload needs a concurrency; give `--conc`"));
+        }
+        Ok(vec![recipe::from_command_line(&self.command)?])
+    }
+}

@@ -1,0 +1,18 @@
+//! The envelope of every JSON document.
+
+use serde_json::{Value, json};
+
+use crate::catalog::SCHEMA;
+
+/// An object's fields after `"schema"`, ready to print.
+pub fn json(fields: Value) -> String {
+    format!("{:#}\n", joined(json!({ "schema": SCHEMA }), fields))
+}
+
+/// The fields of two objects in one.
+pub fn joined(mut first: Value, second: Value) -> Value {
+    if let (Some(fields), Value::Object(more)) = (first.as_object_mut(), second) {
+        fields.extend(more);
+    }
+    first
+}

@@ -1,0 +1,182 @@
+//! A point's ledgers, step time and forecast.
+
+use serde_json::{Map, Value, json};
+
+use super::Table;
+use super::point_names::{self, Answers};
+use super::terminal::labelled;
+use crate::cost::Assessment;
+use crate::cost::forecast::{Forecast, Sized};
+use crate::cost::gpu_memory::Ledger;
+use crate::cost::step::StepTime;
+use crate::deployment::Worker;
+use crate::units::{Bytes, Seconds};
+
+/// Terms that add up to the GPU's memory, unless the budget is overshot: JSON key, title and size.
+fn ledger_terms(ledger: &Ledger) -> [(&'static str, &'static str, Bytes); 8] {
+    [
+        ("weights_gib", "weights", ledger.weights.total()),
+        ("activations_gib", "activations", ledger.activations),
+        ("runtime_gib", "library buffers", ledger.runtime),
+        ("graph_gib", "graphs", ledger.graphs),
+        ("kv_gib", "KV pool", ledger.kv),
+        ("context_gib", "context and communicators", ledger.context),
+        ("late_gib", "taken under load", ledger.late),
+        ("headroom_gib", "headroom", ledger.headroom),
+    ]
+}
+
+fn weight_terms(Ledger { weights, .. }: &Ledger) -> [(&'static str, Bytes); 6] {
+    [
+        ("experts", weights.experts),
+        ("padding", weights.expert_padding),
+        ("sharded", weights.sharded),
+        ("replicated", weights.replicated),
+        ("vision", weights.vision),
+        ("draft", weights.draft),
+    ]
+}
+
+fn step_terms(step: &StepTime) -> [(&'static str, Seconds); 6] {
+    [
+        ("dense", step.dense),
+        ("experts", step.experts),
+        ("attention", step.attention),
+        ("collectives", step.communication),
+        ("draft", step.draft),
+        ("overhead", step.overhead),
+    ]
+}
+
+const HEADLINE: [&str; 6] = ["tput_per_gpu", "tput_low", "tput_high", "tpot_ms", "tpot_p90_ms", "ttft_ms"];
+
+fn headline(forecast: &Forecast, interval: f64) -> [f64; 6] {
+    let tput = forecast.tput_per_gpu;
+    [tput, tput / interval, tput * interval, forecast.tpot.ms(), forecast.tpot_p90.ms(), forecast.ttft.ms()]
+}
+
+pub fn json(answers: &Answers<Assessment>) -> String {
+    point_names::json(answers, |Assessment { system, forecast, interval, .. }| {
+        let deployment = &system.deployment;
+        let fields = json!({
+            "model": deployment.model.name, "gpu": deployment.gpu.name, "gpus": deployment.gpus(),
+            "assumptions": deployment.assumptions, "workers": system.pools().map(pool_json).collect::<Value>(),
+        });
+        let forecast = forecast.as_ref().map(|forecast| forecast_json(forecast, *interval));
+        super::document::joined(fields, forecast.unwrap_or_default())
+    })
+}
+
+fn object<'a>(figures: impl IntoIterator<Item = (&'a str, f64)>) -> Value {
+    figures.into_iter().map(|(key, figure)| (key.to_owned(), figure.into())).collect::<Map<_, _>>().into()
+}
+
+fn forecast_json(forecast: &Forecast, interval: f64) -> Value {
+    let details = json!({
+        "interactivity": forecast.interactivity(), "in_flight": forecast.in_flight, "batch": forecast.typical.batch,
+        "acceptance_length": forecast.accepted, "cache_hit": forecast.hit, "limit": forecast.limit(),
+        "step_ms": object(step_terms(&forecast.typical.step).map(|(name, time)| (name, time.ms()))),
+        "stall_ms": forecast.typical.stall.ms(),
+    });
+    super::document::joined(object(HEADLINE.into_iter().zip(headline(forecast, interval))), details)
+}
+
+fn pool_json((worker, Sized { ledger, host, .. }): (&Worker, &Sized)) -> Value {
+    let terms = object(ledger_terms(ledger).map(|(key, _, size)| (key, size.gib())));
+    let details = json!({
+        "total_gib": ledger.total.gib(), "kv_tokens": ledger.kv_tokens(worker) as u64,
+        "headroom_spread_gib": ledger.spread.gib(), "risk": ledger.risk(),
+        "weight_parts_gib": object(weight_terms(ledger).map(|(name, size)| (name, size.gib()))),
+    });
+    json!({
+        "role": worker.role, "count": worker.count, "layout": worker.layout,
+        "memory": super::document::joined(terms, details),
+        "host": {
+            "gpus": host.gpus, "limit_gib": host.limit.map(Bytes::gib), "pools_gib": host.pools.gib(),
+            "left_gib": host.left().map(Bytes::gib),
+        },
+    })
+}
+
+pub fn text(answers: &Answers<Assessment>) -> String {
+    point_names::text(answers, |Assessment { system, forecast, interval, .. }| {
+        let deployment = &system.deployment;
+        let mut text = labelled(
+            "",
+            &format!("{} on {} x {}", deployment.checkpoint.id, deployment.gpus(), deployment.gpu.name),
+        );
+        text.extend(deployment.assumptions.iter().map(|guess| labelled("assumed: ", guess)));
+        text.extend(system.pools().map(pool_text));
+        text + &match forecast {
+            Some(forecast) => forecast_text(forecast, *interval),
+            None => "\nNo forecast: it needs `--conc`, and workers that prefill and decode.\n".into(),
+        }
+    })
+}
+
+fn pool_text((worker, Sized { ledger, host, .. }): (&Worker, &Sized)) -> String {
+    let title = format!("{}, {} x {}", worker.role.name(), worker.count, worker.layout);
+    let mut table = Table::new([&title, "GiB a GPU", ""]);
+    let parts = weight_terms(ledger).into_iter().filter(|(_, size)| size.gib() >= 0.05);
+    let parts: Vec<String> = parts.map(|(name, size)| format!("{name} {:.1}", size.gib())).collect();
+    for (key, title, size) in ledger_terms(ledger) {
+        let remark = match key {
+            "weights_gib" => parts.join(" + "),
+            "kv_gib" if size < Bytes::ZERO => "the budget is overshot: this launch does not start".into(),
+            "kv_gib" => format!("holds {:.0} tokens", ledger.kv_tokens(worker)),
+            "headroom_gib" => format!(
+                "give or take {:.1}: {:.0}% risk of running out",
+                ledger.spread.gib(),
+                100.0 * ledger.risk()
+            ),
+            _ => String::new(),
+        };
+        table.row([title.into(), format!("{:.1}", size.gib()), remark]);
+    }
+    table.row(["GPU memory".into(), format!("{:.1}", ledger.total.gib())]);
+    let node = host.limit.zip(host.left()).filter(|_| host.pools > Bytes::ZERO);
+    let node = node.map(|(limit, left)| {
+        format!("Host pools take {:.0} of a node's {limit:.0}, and leave {left:.0}.\n", host.pools)
+    });
+    format!("\n{}{}", table.text(), node.unwrap_or_default())
+}
+
+fn forecast_text(forecast: &Forecast, interval: f64) -> String {
+    let [tput, low, high, ..] = headline(forecast, interval);
+    let Forecast { typical, tpot, tpot_p90, ttft, in_flight, accepted, hit, .. } = forecast;
+    let parts = step_terms(&typical.step).into_iter().filter(|(_, time)| *time > Seconds::ZERO);
+    let parts: Vec<String> = parts.map(|(name, time)| format!("{name} {:.1}", time.ms())).collect();
+    let lines = [
+        ("step", format!("{} = {}", typical.step.total(), parts.join(" + "))),
+        (
+            "batch",
+            format!(
+                "{:.1} sequences that gain {accepted:.2} tokens a step; {in_flight:.1} requests in flight",
+                typical.batch
+            ),
+        ),
+        (
+            "TPOT",
+            format!(
+                "{tpot} ({:.0} tokens/s a user), p90 {tpot_p90}; prefills stall each token {}",
+                forecast.interactivity(),
+                typical.stall
+            ),
+        ),
+        ("TTFT", format!("{ttft}, with {:.0}% of prefixes cached", 100.0 * hit)),
+        ("throughput", format!("{tput:.0} tokens/s a GPU (80% interval {low:.0} to {high:.0})")),
+        ("limited by", forecast.limit().name().into()),
+    ];
+    format!("\n{}", lines.map(|(title, line)| labelled(&format!("{title:<12}"), &line)).concat())
+}
+
+/// A row for each point.
+pub fn table(answers: &Answers<Assessment>) -> Table {
+    let mut table = Table::new(point_names::COLUMNS.into_iter().chain(HEADLINE).chain(["error"]));
+    for (id, Assessment { forecast, interval, .. }) in point_names::answered(answers) {
+        let figures = forecast.iter().flat_map(|forecast| headline(forecast, *interval));
+        table.row(point_names::cells(id).into_iter().chain(figures.map(|figure| format!("{figure:.2}"))));
+    }
+    point_names::add_errors(&mut table, answers);
+    table
+}

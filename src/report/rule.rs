@@ -1,0 +1,36 @@
+//! One rule's page.
+
+use serde_json::{Value, json};
+
+use super::terminal::labelled;
+use super::{BOLD, paint};
+use crate::check::{Example, Rule};
+
+pub fn text(rule: &Rule) -> String {
+    let example = |example: &Example| match example {
+        Example::Command(words) => format!("  sweepcast check {words}\n"),
+        Example::Recipe(yaml) => yaml.lines().map(|line| format!("  {line}\n")).collect(),
+    };
+    format!(
+        "{} ({}): {}\n\n{}\n{}\n{}\n{}\n{}",
+        paint(BOLD, rule.name),
+        rule.class.name(),
+        rule.summary,
+        labelled("", rule.why),
+        paint(BOLD, "Bad"),
+        example(&rule.bad),
+        paint(BOLD, "Good"),
+        example(&rule.good),
+    )
+}
+
+pub fn json(rule: &Rule) -> String {
+    super::json(fields(rule))
+}
+
+pub(super) fn fields(rule: &Rule) -> Value {
+    json!({
+        "name": rule.name, "class": rule.class.name(), "summary": rule.summary, "why": rule.why,
+        "bad": rule.bad, "good": rule.good,
+    })
+}

@@ -1,0 +1,61 @@
+//! Rows of cells, as aligned text or as CSV.
+
+use super::{BOLD, paint, safe};
+use crate::error::{Error, Result};
+
+pub struct Table {
+    header: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    pub fn new<'a>(header: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { header: header.into_iter().map(safe).collect(), rows: Vec::new() }
+    }
+
+    pub fn columns(&self) -> usize {
+        self.header.len()
+    }
+
+    /// Missing cells at the end stay empty.
+    pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
+        let cells = cells.into_iter().map(|cell| safe(&cell)).chain(std::iter::repeat(String::new()));
+        self.rows.push(cells.take(self.header.len()).collect());
+    }
+
+    /// Columns of figures are aligned to the right.
+    pub fn text(&self) -> String {
+        let columns: Vec<(usize, bool)> = (self.header.iter().enumerate())
+            .map(|(index, title)| {
+                let cells = || self.rows.iter().filter_map(|row| row.get(index));
+                let width = cells().chain([title]).map(|cell| cell.chars().count()).max().unwrap_or(0);
+                (width, cells().all(|cell| !cell.starts_with(char::is_alphabetic)))
+            })
+            .collect();
+        let line = |cells: &Vec<String>| {
+            let padded = cells.iter().zip(&columns).map(|(cell, (width, figures))| {
+                let gap = " ".repeat(width - cell.chars().count());
+                if *figures { gap + cell } else { format!("{cell}{gap}") }
+            });
+            padded.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+        };
+        let lines = std::iter::once(paint(BOLD, &line(&self.header))).chain(self.rows.iter().map(line));
+        lines.map(|line| line + "\n").collect()
+    }
+
+    pub fn csv(&self) -> Result<String> {
+        let failure = |cause: &dyn std::fmt::Display| Error::new(format!("cannot write CSV: {cause}"));
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        for row in std::iter::once(&self.header).chain(&self.rows) {
+            writer.write_record(row.iter().map(|cell| inert(cell))).map_err(|cause| failure(&cause))?;
+        }
+        let bytes = writer.into_inner().map_err(|cause| failure(&cause))?;
+        String::from_utf8(bytes).map_err(|cause| failure(&cause))
+    }
+}
+
+/// A spreadsheet would run a cell that starts like a formula.
+fn inert(cell: &str) -> String {
+    let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
+    if is_formula { format!("'{cell}") } else { cell.into() }
+}

@@ -1,0 +1,48 @@
+//! Colour, and text that cannot drive a terminal. Colour is stripped on the way out where it is not wanted.
+
+use anstyle::{AnsiColor, Style};
+
+pub const BOLD: Style = Style::new().bold();
+pub const RED: Style = AnsiColor::Red.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub const BLUE: Style = AnsiColor::Blue.on_default().bold();
+
+/// Text on one line, with control characters and changes of writing direction spelled out.
+pub fn safe(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            true => shown.extend(c.escape_default()),
+            false => shown.push(c),
+        }
+    }
+    shown
+}
+
+/// Safe text in a style.
+pub fn paint(style: Style, text: &str) -> String {
+    format!("{style}{}{style:#}", safe(text))
+}
+
+/// Lines of at most `width` characters, broken at spaces. A longer word keeps a line of its own.
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in safe(text).split_whitespace() {
+        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < width) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(word.into()),
+        }
+    }
+    lines
+}
+
+/// A label, and text that wraps under its own start.
+pub fn labelled(label: &str, text: &str) -> String {
+    let indent = " ".repeat(label.len());
+    format!("{label}{}\n", wrap(text, 100_usize.saturating_sub(label.len())).join(&format!("\n{indent}")))
+}
+
+/// "1 point", "3 points".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
