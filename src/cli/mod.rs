@@ -4,6 +4,7 @@ mod check;
 mod explain;
 mod ladder;
 mod list;
+mod plan;
 mod points;
 mod predict;
 mod target;
@@ -30,6 +31,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Choose the concurrencies, draft lengths, capture ladders and memory settings of a sweep
+    Plan(plan::Args),
     /// Find launches that will run out of memory, pad badly or measure the wrong thing
     Check(check::Args),
     /// Show each point's memory ledger, step time, throughput and latency
@@ -90,6 +93,7 @@ pub fn run() -> ExitCode {
 fn execute(command: Command) -> Result<Outcome> {
     let catalog = Catalog::builtin()?;
     match command {
+        Command::Plan(args) => plan::run(&args, &catalog),
         Command::Check(args) => check::run(&args, &catalog),
         Command::Predict(args) => predict::run(&args, &catalog),
         Command::Ladder(args) => ladder::run(&args, &catalog),

@@ -53,8 +53,8 @@ impl PlannedPoint {
 pub struct LadderCost {
     /// Share of decode time lost to padding and uncaptured batches.
     pub loss: f64,
-    /// Tokens added to each batch size from 1.
-    pub padding: Vec<u32>,
+    /// Tokens that each batch size from 1 runs at.
+    pub padded: Vec<u32>,
 }
 
 pub struct Rejection {

@@ -142,9 +142,8 @@ fn finish(request: &Request, candidate: &Candidate, draft_len: u32) -> Option<Pl
     let padding = tuned.assessment.padding(0)?;
     let cost = |worker: &Worker| LadderCost {
         loss: padding.loss(&worker.graphs),
-        padding: (1..=worker.batch_limit())
-            .map(|seqs| seqs * worker.width())
-            .map(|tokens| worker.graphs.decode(tokens).padded - tokens)
+        padded: (1..=worker.batch_limit())
+            .map(|seqs| worker.graphs.decode(seqs * worker.width()).padded)
             .collect(),
     };
     Some(PlannedPoint {

@@ -5,6 +5,8 @@ pub mod findings;
 pub mod ladder;
 pub mod list;
 pub mod output;
+pub mod plan;
+pub mod plan_figures;
 pub mod plot;
 mod point_names;
 pub mod points;
