@@ -10,8 +10,12 @@ pub const RULE: Rule = Rule {
     summary: "too little GPU memory is left for what comes after the KV pool",
     why: "The engine sizes its pool before it has met a real request. Graphs, communicators and the workspaces \
           of long prompts come out of the rest, so a launch can start well and die an hour into its run.",
-    bad: Example::Command("--gpu b300 -- vllm serve moonshotai/Kimi-K3 -tp 8 --gpu-memory-utilization 0.985"),
-    good: Example::Command("--gpu b300 -- vllm serve moonshotai/Kimi-K3 -tp 8 --gpu-memory-utilization 0.9"),
+    bad: Example::Command(
+        "--gpu b300 --engine-version 0.27 -- vllm serve moonshotai/Kimi-K3 -tp 8 --gpu-memory-utilization 0.985",
+    ),
+    good: Example::Command(
+        "--gpu b300 --engine-version 0.27 -- vllm serve moonshotai/Kimi-K3 -tp 8 --gpu-memory-utilization 0.9",
+    ),
     check: Check::Pool(|subject| check(subject).into_iter().collect()),
 };
 

@@ -205,19 +205,17 @@ impl Ladder<'_> {
         let top = sizes.last().copied().unwrap_or(0);
         let requests: Sizes = match (read(request_list, Given::sizes)?, read(most_requests, Given::batch)?) {
             (Some(list), _) => list.into_iter().collect(),
-            (None, most) if walks => walk(most.unwrap_or(seqs).min(seqs), |x| 0.65 * x.powf(2.0 / 3.0)),
-            (None, Some(most)) => grid(most).chain([most]).collect(),
-            (None, None) => {
-                sizes.iter().map(|size| size.div_ceil(width)).filter(|n| n * width <= top).collect()
+            (None, most) if walks || most.is_some() => {
+                walk(most.unwrap_or(seqs).min(seqs), |x| 0.65 * x.powf(2.0 / 3.0))
             }
+            (None, _) => sizes.iter().map(|size| size.div_ceil(width)).filter(|n| n * width <= top).collect(),
         };
         let prefill: Sizes = match (read(prefill_list, Given::sizes)?, read(most_prefill, Given::batch)?) {
             (Some(list), _) => list.into_iter().filter(|size| *size <= tokens).collect(),
-            (None, most) if walks => walk(most.unwrap_or(8192).min(tokens), |x| {
+            (None, most) if walks || most.is_some() => walk(most.unwrap_or(8192).min(tokens), |x| {
                 x.min((x / 4.0).max(8.0)).min(0.07 * x.max(4096.0))
             }),
-            (None, Some(most)) => grid(most.min(tokens)).chain([most.min(tokens)]).collect(),
-            (None, None) => sizes,
+            (None, _) => sizes,
         };
         let cap = read(token_cap, Given::count)?.unwrap_or(if walks { 8192 } else { tokens });
         let most = seqs.min(tokens.min(cap) / width);

@@ -1,0 +1,45 @@
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Runs the binary among these files, with arguments split as a shell would.
+pub fn run_with(files: &[(&str, &str)], line: &str) -> Run {
+    let dir = TempDir::new().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(dir.path().join(name), text).unwrap());
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sweepcast"));
+    command.args(shlex::split(line).unwrap()).current_dir(&dir).env("NO_COLOR", "1");
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+pub fn run(line: &str) -> Run {
+    run_with(&[], line)
+}
+
+impl Run {
+    pub fn json(&self) -> Value {
+        let document: Value =
+            serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{}", self.stderr));
+        assert_eq!(document["schema"], 1);
+        document
+    }
+
+    /// The findings of a rule or a class.
+    pub fn findings(&self, name: &str) -> Vec<Value> {
+        let all = self.json()["findings"].as_array().unwrap().clone();
+        all.into_iter().filter(|finding| finding["rule"] == name || finding["class"] == name).collect()
+    }
+}
+
+#[track_caller]
+pub fn assert_says(value: &Value, words: &str) {
+    assert!(value.as_str().is_some_and(|text| text.contains(words)), "{value} lacks `{words}`");
+}
