@@ -43,6 +43,12 @@ curves:
     method: dspark
     thinking_on: { 1: 1.84, 2: 2.51, 3: 3.01, 4: 3.36, 5: 3.61, 6: 3.77, 7: 3.73, 8: 3.47 }
     source: SemiAnalysisAI/InferenceX, golden_al_distribution
+  - name: deepseek-v4.1-flash-dspark
+    models: [dsv41flash]
+    method: dspark
+    thinking_on: { 1: 1.81, 2: 2.43, 3: 2.90, 4: 3.26, 5: 3.51 }
+    thinking_off: { 1: 1.88, 2: 2.62, 3: 3.27, 4: 3.73, 5: 4.07 }
+    source: SemiAnalysisAI/InferenceX, golden_al_distribution, from a third party's copy; its recipes confirm 3.51
   - name: glm-5.2-mtp
     models: [glm5.2]
     method: mtp

@@ -2,6 +2,45 @@
 # host_link_gb_s is our estimate of what PCIe 5 or NVLink-C2C delivers to one GPU.
 schema: 1
 gpus:
+  - name: a100
+    vendor: nvidia
+    architecture: sm80
+    memory_gib: 79.25
+    hbm_tb_s: 2.039
+    bf16_tflops: 312
+    scale_up_gb_s: 300
+    scale_out_gb_s: 25
+    host_link_gb_s: 25
+    domain: 8
+    gpus_per_node: 8
+    source: ai-dynamo/aiconfigurator, systems/; the 80 GB SXM card
+  - name: h20
+    vendor: nvidia
+    architecture: sm90
+    memory_gib: 95.0
+    hbm_tb_s: 4.0
+    bf16_tflops: 148
+    fp8_tflops: 296
+    scale_up_gb_s: 450
+    scale_out_gb_s: 50
+    host_link_gb_s: 55
+    domain: 8
+    gpus_per_node: 8
+    source: willitrunai.com, h20-96gb (second-hand); memory and network are our estimates
+  - name: h20-3e
+    aliases: [h20-141gb]
+    vendor: nvidia
+    architecture: sm90
+    memory_gib: 139.72
+    hbm_tb_s: 4.8
+    bf16_tflops: 148
+    fp8_tflops: 296
+    scale_up_gb_s: 450
+    scale_out_gb_s: 50
+    host_link_gb_s: 55
+    domain: 8
+    gpus_per_node: 8
+    source: memory from a public start-up log; rates taken from the H20 and bandwidth from the H200 (second-hand)
   - name: h100
     vendor: nvidia
     architecture: sm90
@@ -110,6 +149,20 @@ gpus:
     domain: 8
     gpus_per_node: 8
     source: SemiAnalysisAI/InferenceX-app, gpu-specs.ts
+  - name: mi350x
+    vendor: amd
+    architecture: gfx950
+    memory_gib: 287.98
+    hbm_tb_s: 8
+    bf16_tflops: 2307
+    fp8_tflops: 4614
+    fp4_tflops: 9228
+    scale_up_gb_s: 576
+    scale_out_gb_s: 50
+    host_link_gb_s: 55
+    domain: 8
+    gpus_per_node: 8
+    source: the MI355X's figures, with rates scaled by AMD's peak clocks (2.2 against 2.4 GHz)
   - name: mi355x
     vendor: amd
     architecture: gfx950

@@ -16,7 +16,7 @@ ffn:
 checkpoints:
   - { id: deepseek-ai/DeepSeek-R1-0528, also: [deepseek-ai/DeepSeek-R1, deepseek-r1-fp8], experts: fp8, shared: fp8, attention: fp8, size_gib: 641.3 }
   - id: nvidia/DeepSeek-R1-0528-FP4-V2
-    also: [nvidia/DeepSeek-R1-0528-NVFP4-v2, nvidia/DeepSeek-V3.1-NVFP4, deepseek-r1-fp4]
+    also: [nvidia/DeepSeek-R1-0528-NVFP4-v2, nvidia/DeepSeek-R1-0528-FP4, nvidia/DeepSeek-V3.1-NVFP4, deepseek-r1-fp4]
     experts: nvfp4
     shared: nvfp4
     attention_output: nvfp4

@@ -16,7 +16,8 @@ ffn:
 checkpoints:
   - { id: deepseek-ai/DeepSeek-V4-Pro, experts: mxfp4, shared: fp8, attention: fp8, fp8_kv: true, size_gib: 805.33 }
   - { id: deepseek-ai/DeepSeek-V4-Pro-DSpark, also: [deepseek-ai/DeepSeek-V4-Pro-0813], experts: mxfp4, shared: fp8, attention: fp8, fp8_kv: true }
+  - { id: nvidia/DeepSeek-V4-Pro-NVFP4, experts: nvfp4, shared: fp8, attention: fp8, fp8_kv: true }
   - { id: sgl-project/DeepSeek-V4-Pro-FP8, experts: fp8, shared: fp8, attention: fp8, fp8_kv: true }
 drafts:
   - { method: mtp, layers: 1, inputs: 2 }
-  - { method: dspark, layers: 3, inputs: 3, block_size: 5 }
+  - { method: dspark, layers: 3, inputs: 3, block_size: 5, usual_len: 6 }

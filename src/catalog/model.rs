@@ -31,6 +31,9 @@ pub struct Model {
     pub residual_streams: Option<u32>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub vision_params: f64,
+    /// The share of the layers that a prompt token passes through.
+    #[serde(default = "whole", skip_serializing_if = "is_whole")]
+    pub prefill_share: f64,
     /// The workload that `agentic` means for this model.
     pub agentic_workload: String,
     pub attention: Vec<Attention>,
@@ -60,6 +63,21 @@ pub struct Drafter {
     /// The shortest draft that the checkpoint was trained for.
     #[serde(default, skip_serializing_if = "is_default")]
     pub block_size: Option<u32>,
+    /// The draft length that recipes mostly use.
+    #[serde(default = "usual_len")]
+    pub usual_len: u32,
+}
+
+fn whole() -> f64 {
+    1.0
+}
+
+fn is_whole(share: &f64) -> bool {
+    *share == whole()
+}
+
+pub(super) fn usual_len() -> u32 {
+    3
 }
 
 impl Model {
@@ -112,6 +130,7 @@ impl Model {
                 .then(|| Ffn::Dense(super::Dense { layers: 1, width: 3 * self.hidden })),
             inputs: 2,
             block_size: None,
+            usual_len: usual_len(),
         })
     }
 
@@ -150,6 +169,9 @@ impl Model {
         }
         if !(0.0..1e13).contains(&self.vision_params) {
             return Err("`vision_params` must be a count of parameters".into());
+        }
+        if !(0.01..=1.0).contains(&self.prefill_share) {
+            return Err("`prefill_share` must be from 0.01 to 1".into());
         }
         if self.checkpoints.is_empty() {
             return Err("`checkpoints` needs at least one entry".into());

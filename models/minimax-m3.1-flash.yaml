@@ -1,0 +1,19 @@
+schema: 1
+name: minimax-m3.1-flash
+aliases: [minimaxm31flash]
+model_type: minimax_m3
+source: SemiAnalysisAI/InferenceX-app, model-architectures.ts
+second_hand: taken to have the shapes of MiniMax-M3 and the formats of its NVFP4 checkpoint
+hidden: 6144
+vocab: 200064
+context: 1048576
+vision_params: 0.63e9
+agentic_workload: agentx
+attention:
+  - { kind: gqa, layers: 3, heads: 64, kv_heads: 4, head_dim: 128 }
+  - { kind: gqa, layers: 57, heads: 64, kv_heads: 4, head_dim: 128, sparse: { heads: 4, dim: 128, top_k: 2048 } }
+ffn:
+  - { kind: dense, layers: 3, width: 12288 }
+  - { kind: moe, layers: 57, experts: 128, top_k: 4, width: 3072, shared_width: 3072 }
+checkpoints:
+  - { id: MiniMaxAI/MiniMax-M3.1-Flash, experts: nvfp4, shared: mxfp8, attention: mxfp8 }
