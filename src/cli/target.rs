@@ -21,6 +21,12 @@ pub struct Target {
     /// Only the master config's entries with this key; `*` and `?` are wildcards
     #[arg(long, value_name = "KEY", conflicts_with = "command")]
     config: Option<String>,
+    /// Read this git revision instead of the files on disk
+    #[arg(long, conflicts_with = "command")]
+    rev: Option<String>,
+    /// A checkout of srt-slurm, for the recipes that live there
+    #[arg(long, value_name = "DIR", conflicts_with = "command")]
+    srt_slurm: Option<PathBuf>,
     /// The GPU to run on; see `list gpus`
     #[arg(long)]
     gpu: Option<String>,
@@ -94,7 +100,15 @@ impl Target {
     fn read(&self, catalog: &Catalog) -> Result<Vec<Point>> {
         if self.command.is_empty() {
             let path = self.path.clone().unwrap_or_default();
-            return recipe::read(&recipe::Target { path, config: self.config.clone() }, catalog);
+            return recipe::read(
+                &recipe::Target {
+                    path,
+                    config: self.config.clone(),
+                    rev: self.rev.clone(),
+                    srt_slurm: self.srt_slurm.clone(),
+                },
+                catalog,
+            );
         }
         if self.conc.is_none() && (self.isl.is_some() || self.workload.is_some()) {
             return Err(Error::new("a workload needs a concurrency; give `--conc`"));

@@ -2,6 +2,7 @@
 
 use super::clusters::Clusters;
 use super::golden::Golden;
+use super::workflow::{Launchers, Workflows};
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::source::Tree;
@@ -18,10 +19,14 @@ pub struct Checkout<'a> {
     pub home: &'static str,
     pub clusters: Clusters<'a>,
     pub golden: Golden<'a>,
+    pub launchers: Launchers,
+    pub workflows: Workflows,
+    /// A checkout of srt-slurm, for the recipes that live there.
+    pub srt_slurm: Option<&'a Tree>,
 }
 
 impl<'a> Checkout<'a> {
-    pub fn open(tree: &'a Tree, catalog: &'a Catalog) -> Result<Self> {
+    pub fn open(tree: &'a Tree, srt_slurm: Option<&'a Tree>, catalog: &'a Catalog) -> Result<Self> {
         let home = if tree.exists(PROJECT_FOLDER) { PROJECT_FOLDER } else { "" };
         let first = |paths: [String; 2]| {
             paths.iter().filter_map(|path| Tree::join(home, path).ok()).find(|path| tree.exists(path))
@@ -29,7 +34,16 @@ impl<'a> Checkout<'a> {
         let runners = first(CONFIG_FOLDERS.map(|folder| format!("{folder}/runners.yaml")));
         let runners = runners.map(|path| tree.yaml(&path)).transpose()?;
         let golden = Golden::read(tree, first(CURVE_FOLDERS.map(String::from)).as_deref(), catalog);
-        Ok(Self { tree, home, clusters: Clusters::new(runners, catalog), golden })
+        let (launchers, workflows) = (Launchers::read(tree, home), Workflows::read(tree, home));
+        Ok(Self {
+            tree,
+            home,
+            clusters: Clusters::new(runners, catalog),
+            golden,
+            launchers,
+            workflows,
+            srt_slurm,
+        })
     }
 
     pub fn master_paths(&self) -> Vec<String> {

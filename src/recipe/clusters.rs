@@ -21,7 +21,7 @@ impl<'a> Clusters<'a> {
 
     pub fn find(&self, label: &str) -> Result<Option<Cluster>> {
         let Some((name, record)) = self.record(label) else {
-            return Ok(self.catalog.cluster_for(label).cloned());
+            return Ok(self.known(label).cloned());
         };
         record.map(name)?;
         let known = self.catalog.cluster_for(name);
@@ -33,13 +33,24 @@ impl<'a> Clusters<'a> {
         Ok(facts.map(|(gpus_per_node, host_mib)| Cluster { name: name.into(), gpu, gpus_per_node, host_mib }))
     }
 
+    /// The machines that a label lists. Before `labels`, they were at the top of the file.
+    pub fn machines<'s>(&'s self, label: &str) -> impl Iterator<Item = &'s str> + use<'s> {
+        let root = self.runners.as_ref().map(|runners| &runners.root);
+        let listed = root.and_then(|root| root.get("labels").unwrap_or(root).get(label)?.as_list());
+        listed.into_iter().flatten().filter_map(Node::as_str)
+    }
+
+    /// The catalog's cluster that the label or one of its machines is named after, else the GPU's usual one.
+    fn known(&self, label: &str) -> Option<&Cluster> {
+        let named = |name: &str| self.catalog.clusters.iter().find(|cluster| name.starts_with(&cluster.name));
+        let mut names = [cluster_name(label)].into_iter().chain(self.machines(label));
+        names.find_map(named).or_else(|| self.catalog.cluster_for(label))
+    }
+
     /// A label names a cluster, or lists machines that a cluster's own label lists too.
     fn record(&self, label: &str) -> Option<(&str, &Node)> {
         let root = &self.runners.as_ref()?.root;
-        let machines = |label: &str| {
-            let listed = root.find(&["labels", label]).and_then(Node::as_list);
-            listed.into_iter().flatten().filter_map(Node::as_str)
-        };
+        let machines = |label: &str| self.machines(label);
         let records = root.get("clusters").or(root.get("hardware"))?.as_map()?;
         let mut records = records.iter().map(|(key, entry)| (cluster_name(key), &entry.node));
         let wanted: HashSet<&str> = machines(label).chain([label]).collect();

@@ -3,6 +3,7 @@
 mod checkout;
 mod clusters;
 mod command_line;
+mod declared;
 mod deploy;
 mod golden;
 mod master;
@@ -11,8 +12,10 @@ mod srt;
 mod target;
 #[cfg(test)]
 mod tests;
+mod workflow;
 
 pub use command_line::from_command_line;
+pub use declared::Shape;
 pub use deploy::Options;
 pub use point::{Point, PointId, Pool, Status};
 pub use target::{Target, read};

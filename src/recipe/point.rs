@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::declared::{Declared, DeclaredRecipe, RepeatedKey};
 use crate::catalog::{Cluster, Curve};
 use crate::deployment::{Role, Scenario};
-use crate::engine::Launch;
+use crate::engine::{self, Launch};
 use crate::error::Error;
 use crate::source::Span;
 
@@ -62,7 +63,50 @@ pub struct Point {
     pub host_share_enforced: bool,
     /// The checkout's own golden curves, which win over the catalog's.
     pub curves: Arc<[Curve]>,
+    /// The day of the commit that was read, as yyyymmdd.
+    pub date: Option<u32>,
     pub status: Status,
+    /// The launches of the eval job, where one can run and the throughput job's acceptance is synthetic.
+    pub eval: Option<Vec<Pool>>,
+    pub declared: Declared,
+    pub repeated_keys: Vec<RepeatedKey>,
+}
+
+/// What reading one point's recipe gave.
+#[derive(Clone)]
+pub(super) struct Outcome {
+    /// With `:selector` for a variant.
+    pub recipe: Option<String>,
+    pub status: Status,
+    pub eval: Option<Vec<Pool>>,
+    pub declared: DeclaredRecipe,
+    pub repeated_keys: Vec<RepeatedKey>,
+}
+
+impl Outcome {
+    pub fn new(recipe: Option<String>, status: Status) -> Self {
+        Self { recipe, status, eval: None, declared: DeclaredRecipe::default(), repeated_keys: Vec::new() }
+    }
+
+    pub fn pins_acceptance(&self) -> bool {
+        let pins = |pool: &Pool| {
+            engine::outline(&pool.launch)
+                .is_ok_and(|outline| outline.draft.is_some_and(|d| d.pinned.is_some()))
+        };
+        matches!(&self.status, Status::Resolved(pools) if pools.iter().any(pins))
+    }
+
+    /// An eval job that would fail breaks its point.
+    pub fn set_eval(&mut self, status: Status) {
+        match status {
+            Status::Resolved(pools) => self.eval = Some(pools),
+            Status::Skipped(_) => {}
+            Status::Broken(error) => {
+                self.status =
+                    Status::Broken(Error { cause: format!("in the eval job, {}", error.cause), ..error });
+            }
+        }
+    }
 }
 
 impl From<Error> for Status {
@@ -89,7 +133,18 @@ impl Point {
             cluster: None,
             host_share_enforced: false,
             curves: Arc::default(),
+            date: None,
             status,
+            eval: None,
+            declared: Declared::default(),
+            repeated_keys: Vec::new(),
         }
+    }
+
+    pub(super) fn read(at: &Span, outcome: Outcome) -> Self {
+        let Outcome { recipe, status, eval, declared, repeated_keys } = outcome;
+        let (id, declared) =
+            (PointId { recipe, ..PointId::default() }, Declared { row: None, recipe: declared });
+        Self { id, eval, declared, repeated_keys, ..Self::new(at, status) }
     }
 }

@@ -14,52 +14,74 @@ pub struct Target {
     pub path: PathBuf,
     /// A master config's key, or a pattern with `*` and `?`.
     pub config: Option<String>,
+    /// A git revision to read in place of the files on disk.
+    pub rev: Option<String>,
+    /// A checkout of srt-slurm, for the recipes that live there.
+    pub srt_slurm: Option<PathBuf>,
 }
 
 /// Every point of the target, in the order of its files.
 pub fn read(target: &Target, catalog: &Catalog) -> Result<Vec<Point>> {
     let path = if target.path.as_os_str().is_empty() { Path::new(".") } else { &target.path };
-    let config = target.config.as_deref();
-    if path.is_dir() { read_folder(path, config, catalog) } else { read_yaml_file(path, config, catalog) }
+    let is_folder = path.is_dir() || (target.rev.is_some() && !path.exists() && path.extension().is_none());
+    if is_folder {
+        read_masters(target, checkout_root(&real_path(path)?), None, catalog)
+    } else {
+        read_yaml_file(target, path, catalog)
+    }
 }
 
-fn read_folder(path: &Path, config: Option<&str>, catalog: &Catalog) -> Result<Vec<Point>> {
-    let tree = Tree::folder(checkout_root(&real_path(path)?))?;
-    let checkout = Checkout::open(&tree, catalog)?;
-    let masters = checkout.master_paths();
+impl Target {
+    fn tree(&self, root: &Path) -> Result<Tree> {
+        self.rev.as_ref().map_or_else(|| Tree::folder(root), |rev| Tree::revision(root, rev))
+    }
+}
+
+/// The points of one master config below `root`, or else of all.
+fn read_masters(target: &Target, root: &Path, only: Option<String>, catalog: &Catalog) -> Result<Vec<Point>> {
+    let tree = target.tree(root)?;
+    let srt_slurm = target.srt_slurm.as_deref().map(Tree::folder).transpose()?;
+    let checkout = Checkout::open(&tree, srt_slurm.as_ref(), catalog)?;
+    let masters = only.map_or_else(|| checkout.master_paths(), |path| vec![path]);
     if masters.is_empty() {
         return Err(Error::new(format!(
             "`{}` has no master config (`configs/*-master.yaml`); name a checkout, a master config or a recipe",
-            path.display()
+            root.display()
         )));
     }
-    master::points(&checkout, &masters, config)
+    master::points(&checkout, &masters, target.config.as_deref())
 }
 
-fn read_yaml_file(path: &Path, config: Option<&str>, catalog: &Catalog) -> Result<Vec<Point>> {
-    let root = yaml::parse(&source::read_file(path)?)?.root;
-    if master::is_master(&root) {
-        return read_master(&real_path(path)?, config, catalog);
+fn read_yaml_file(target: &Target, path: &Path, catalog: &Catalog) -> Result<Vec<Point>> {
+    let file = real_path(path)?;
+    let folder = file.parent().unwrap_or(&file);
+    // A master config finds its recipes in the checkout around it, or else beside itself.
+    let root = checkout_root(leave(leave(folder, "configs"), ".github"));
+    let (text, date) = match &target.rev {
+        Some(rev) => {
+            let repository = Tree::repository(folder)?;
+            let tree = Tree::revision(repository, rev)?;
+            (tree.read(&below(repository, &file))?, tree.date())
+        }
+        None => (source::read_file(path)?, None),
+    };
+    let document = yaml::parse(&text)?;
+    if master::is_master(&document.root) {
+        return read_masters(target, root, Some(below(root, &file)), catalog);
     }
-    if !srt::is_recipe(&root) {
+    if !srt::is_recipe(&document.root) {
         let cause =
             "this is neither a master config (entries with `scenarios`) nor a recipe (`roles` or `base`)";
-        return Err(Error::at(&root.at, cause));
+        return Err(Error::at(&document.root.at, cause));
     }
-    match config {
-        Some(_) => Err(Error::new(format!("`{}` is a recipe, so it has no config keys", path.display()))),
-        None => srt::lone_points(&root, catalog),
+    if target.config.is_some() {
+        return Err(Error::new(format!("`{}` is a recipe, so it has no config keys", path.display())));
     }
+    Ok(srt::lone_points(&document, catalog)?.into_iter().map(|point| Point { date, ..point }).collect())
 }
 
-/// A master config finds its recipes in the checkout around it, or else beside itself.
-fn read_master(file: &Path, config: Option<&str>, catalog: &Catalog) -> Result<Vec<Point>> {
-    let folder = file.parent().unwrap_or(file);
-    let root = checkout_root(leave(leave(folder, "configs"), ".github"));
-    let name =
-        file.strip_prefix(root).unwrap_or(file).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    let tree = Tree::folder(root)?;
-    master::points(&Checkout::open(&tree, catalog)?, &[name], config)
+fn below(root: &Path, file: &Path) -> String {
+    file.strip_prefix(root).unwrap_or(file).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// Paths are reported from the repository's root, whichever folder was named.
@@ -72,6 +94,13 @@ fn leave<'a>(folder: &'a Path, name: &str) -> &'a Path {
     folder.parent().filter(|_| folder.ends_with(name)).unwrap_or(folder)
 }
 
+/// Without links. The end of the path need not exist, as it may be only in an earlier commit.
 fn real_path(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().map_err(|cause| Error::new(format!("cannot read `{}`: {cause}", path.display())))
+    let whole = std::path::absolute(path).ok();
+    let real = whole.iter().flat_map(|whole| whole.ancestors()).find_map(|start| {
+        Some(
+            start.canonicalize().ok()?.join(whole.as_ref()?.strip_prefix(start).ok()?).components().collect(),
+        )
+    });
+    real.ok_or_else(|| Error::new(format!("cannot read `{}`", path.display())))
 }

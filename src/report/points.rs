@@ -26,8 +26,10 @@ pub fn json(points: &[Point]) -> String {
     let describe = |point: &Point| {
         let (status, reason) = status(point);
         let workers: Value = pools(point).iter().map(pool_json).collect();
+        let eval = point.eval.as_ref().map(|pools| pools.iter().map(pool_json).collect::<Value>());
         let fields = json!({
             "status": status, "reason": reason, "model": point.model, "framework": point.framework, "workers": workers,
+            "date": point.date, "eval": eval, "declared": point.declared, "repeated_keys": point.repeated_keys,
         });
         joined(json!(point.id), fields)
     };

@@ -1,5 +1,6 @@
 //! Input files, and places in them.
 
+mod git;
 mod span;
 mod text;
 mod tree;

@@ -9,7 +9,7 @@ use super::{File, Span};
 use crate::error::{Error, Result};
 
 const MAX_MIB: usize = 16;
-const MAX_BYTES: usize = MAX_MIB << 20;
+pub(super) const MAX_BYTES: usize = MAX_MIB << 20;
 
 /// Reads a text file that the user named. Spans show the path as it was given.
 pub fn read_file(path: &Path) -> Result<Arc<File>> {

@@ -5,13 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use super::git::Commit;
 use super::yaml::{self, Document};
 use super::{File, text};
 use crate::error::{Error, Result};
 
 /// Paths are relative to the root, with `/` between folders.
 pub struct Tree {
-    folder: Folder,
+    store: Store,
     files: Cache<Arc<File>>,
     documents: Cache<Arc<Document>>,
 }
@@ -19,7 +20,36 @@ pub struct Tree {
 impl Tree {
     pub fn folder(root: &Path) -> Result<Self> {
         let root = root.canonicalize().map_err(|cause| text::unreadable(&root.to_string_lossy(), &cause))?;
-        Ok(Self { folder: Folder { root }, files: Cache::new(), documents: Cache::new() })
+        Ok(Self::new(Store::Folder(Folder { root })))
+    }
+
+    /// What `root` held at a git revision. It lies in a work tree, or is a repository without one.
+    pub fn revision(root: &Path, rev: &str) -> Result<Self> {
+        let repository = Self::repository(root)?;
+        let folder = root.strip_prefix(repository).unwrap_or(root).to_string_lossy();
+        let commit = Commit::open(repository, rev, &folder.replace(std::path::MAIN_SEPARATOR, "/"))?;
+        Ok(Self::new(Store::Commit(commit)))
+    }
+
+    /// The root of the git repository around an absolute path.
+    pub fn repository(path: &Path) -> Result<&Path> {
+        let is_root = |folder: &&Path| {
+            folder.join(".git").exists() || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
+        };
+        let root = path.ancestors().find(is_root);
+        root.ok_or_else(|| Error::new(format!("`{}` is not in a git repository", path.display())))
+    }
+
+    fn new(store: Store) -> Self {
+        Self { store, files: Cache::new(), documents: Cache::new() }
+    }
+
+    /// The day of the commit as yyyymmdd; `None` for a folder.
+    pub fn date(&self) -> Option<u32> {
+        match &self.store {
+            Store::Folder(_) => None,
+            Store::Commit(commit) => commit.date,
+        }
     }
 
     /// `path` as seen from `folder`, without `.`, `..` or doubled slashes.
@@ -40,7 +70,10 @@ impl Tree {
 
     pub fn read(&self, path: &str) -> Result<Arc<File>> {
         let path = Self::join("", path)?;
-        self.files.get(&path, || text::read_as(&self.folder.locate(&path)?, &path))
+        self.files.get(&path, || match &self.store {
+            Store::Folder(folder) => text::read_as(&folder.locate(&path)?, &path),
+            Store::Commit(commit) => text::decode(&path, &commit.read(&path)?),
+        })
     }
 
     pub fn yaml(&self, path: &str) -> Result<Arc<Document>> {
@@ -50,20 +83,32 @@ impl Tree {
 
     /// Whether a file or folder is there.
     pub fn exists(&self, path: &str) -> bool {
-        Self::join("", path).and_then(|path| self.folder.locate(&path)).is_ok()
+        Self::join("", path).is_ok_and(|path| match &self.store {
+            Store::Folder(folder) => folder.locate(&path).is_ok(),
+            Store::Commit(commit) => commit.exists(&path),
+        })
     }
 
     /// The paths of what a folder directly holds, sorted. Empty if there is no such folder.
     pub fn list(&self, folder: &str) -> Vec<String> {
-        let names = Self::join("", folder).map(|folder| self.folder.names(&folder)).unwrap_or_default();
+        let names = Self::join("", folder).map(|path| match &self.store {
+            Store::Folder(folder) => folder.names(&path),
+            Store::Commit(commit) => commit.names(&path),
+        });
+        let names = names.unwrap_or_default();
         let mut paths: Vec<_> = names.iter().filter_map(|name| Self::join(folder, name).ok()).collect();
         paths.sort();
         paths
     }
 }
 
-fn outside(path: &str) -> Error {
+pub(super) fn outside(path: &str) -> Error {
     Error::new(format!("`{path}` leads outside the target"))
+}
+
+enum Store {
+    Folder(Folder),
+    Commit(Commit),
 }
 
 struct Folder {

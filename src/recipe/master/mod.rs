@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub use self::row::{Row, Shape, Sweep};
+pub use self::row::{Row, Sweep};
 use super::checkout::Checkout;
-use super::point::Resolution;
-use super::{Point, PointId, Status, srt};
+use super::point::{Outcome, Resolution};
+use super::{Point, PointId, Status, srt, workflow};
 use crate::deployment::Scenario;
 use crate::error::{Error, Result};
 use crate::source::Span;
@@ -63,9 +63,14 @@ fn entry_parts<'a>(checkout: &Checkout, key: &'a str, entry: &Entry) -> Result<V
     let sweep = Arc::new(Sweep::read(&entry.node, &checkout.clusters)?);
     let part = |at: &Span, row| Part { key, sweep: Some(Arc::clone(&sweep)), at: at.clone(), row };
     let mut parts = Vec::new();
-    for (name, blocks) in entry.node.required("scenarios", Node::map)? {
+    // Before there were scenarios, an entry listed its fixed lengths itself.
+    let scenarios = match entry.node.map(key)?.get_key_value("seq-len-configs") {
+        Some(lengths) => vec![lengths],
+        None => entry.node.required("scenarios", Node::map)?.iter().collect(),
+    };
+    for (name, blocks) in scenarios {
         let scenario = match name.as_str() {
-            "fixed-seq-len" => Scenario::Fixed,
+            "fixed-seq-len" | "seq-len-configs" => Scenario::Fixed,
             "agentic-coding" => Scenario::Agentic,
             _ => {
                 let reason = format!("the `{name}` scenario is not modelled");
@@ -88,37 +93,47 @@ fn entry_parts<'a>(checkout: &Checkout, key: &'a str, entry: &Entry) -> Result<V
     Ok(parts)
 }
 
+/// One for each of the row's concurrencies.
+fn outcomes(checkout: &Checkout, sweep: &Sweep, row: &Row) -> Vec<Outcome> {
+    if row.recipe.is_some() || checkout.launchers.is_empty() {
+        srt::resolve(checkout, sweep, row)
+    } else if sweep.multinode {
+        vec![workflow::multi_node(checkout, sweep, row); row.concs.len()]
+    } else {
+        workflow::single_node(checkout, sweep, row)
+    }
+}
+
 impl Part<'_> {
     fn points(&self, checkout: &Checkout) -> Vec<Point> {
         match (&self.sweep, &self.row) {
-            (Some(sweep), Ok(row)) => {
-                let recipe = srt::RowRecipe::open(checkout, sweep, row);
-                row.concs.iter().map(|conc| self.point(checkout, row, &recipe, *conc)).collect()
-            }
-            (_, row) => {
-                row.as_ref().err().map(|status| self.describe(checkout, status.clone())).into_iter().collect()
-            }
+            (Some(sweep), Ok(row)) => (row.concs.iter().zip(outcomes(checkout, sweep, row)))
+                .map(|(conc, outcome)| self.point(checkout, sweep, row, *conc, outcome))
+                .collect(),
+            (_, row) => (row.as_ref().err().into_iter())
+                .map(|status| self.describe(checkout, Outcome::new(None, status.clone())))
+                .collect(),
         }
     }
 
-    fn point(&self, checkout: &Checkout, row: &Row, recipe: &srt::RowRecipe, conc: u32) -> Point {
-        let (name, status) = recipe.resolve(conc);
-        let point = self.describe(checkout, status);
+    fn point(&self, checkout: &Checkout, sweep: &Sweep, row: &Row, conc: u32, outcome: Outcome) -> Point {
+        let mut point = self.describe(checkout, outcome);
+        point.declared.row = Some(row.declared(sweep));
         let id = PointId {
             scenario: Some(row.scenario),
             isl: row.isl,
             osl: row.osl,
             conc: Some(conc),
             layout: Some(Arc::clone(&row.layout)),
-            recipe: name,
             ..point.id
         };
         Point { id, host_share_enforced: row.states_gpus(), ..point }
     }
 
     /// A point with what its entry says of it.
-    fn describe(&self, checkout: &Checkout, status: Status) -> Point {
-        let mut point = Point::new(&self.at, status);
+    fn describe(&self, checkout: &Checkout, outcome: Outcome) -> Point {
+        let mut point = Point::read(&self.at, outcome);
+        point.date = checkout.tree.date();
         point.id.config = Some(self.key.into());
         point.curves = Arc::clone(&checkout.golden.curves);
         if let Some(sweep) = &self.sweep {

@@ -2,15 +2,23 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use crate::catalog::Cluster;
 use crate::deployment::{Role, Scenario};
+use crate::engine::Word;
 use crate::error::{Error, Result};
 use crate::recipe::clusters::Clusters;
+use crate::recipe::declared::{DeclaredRow, Shape};
 use crate::source::Span;
 use crate::source::yaml::Node;
 
+/// InferenceX counts no more of a node's memory than this towards an offload budget: 3 TB.
+const OFFLOAD_CEILING_MIB: u64 = 2_861_022;
+
 /// What all rows of an entry share.
 pub struct Sweep {
+    pub entry: Node,
     pub model: String,
     pub model_prefix: Option<String>,
     pub precision: Option<String>,
@@ -19,6 +27,7 @@ pub struct Sweep {
     pub runner: String,
     pub cluster: Option<Cluster>,
     pub multinode: bool,
+    pub disagg: bool,
     pub recipe_dir: Option<String>,
 }
 
@@ -26,6 +35,8 @@ impl Sweep {
     pub fn read(entry: &Node, clusters: &Clusters) -> Result<Self> {
         let runner = entry.required("runner", Node::text)?;
         Ok(Self {
+            entry: entry.clone(),
+            disagg: entry.optional("disagg", Node::switch)?.unwrap_or(false),
             model: entry.required("model", Node::text)?,
             model_prefix: entry.optional("model-prefix", Node::text)?,
             precision: entry.optional("precision", Node::text)?,
@@ -39,25 +50,11 @@ impl Sweep {
     }
 }
 
-/// The workers of one role, as a row describes them.
-pub struct Shape {
-    pub role: Role,
-    pub workers: u32,
-    /// Stated only in checkouts whose launcher sizes the job from the row.
-    pub stated_gpus: Option<u32>,
-    /// Data-parallel ranks included.
-    pub tp: u32,
-    pub pp: u32,
-    pub ep: u32,
-    pub dcp: u32,
-    pub pcp: u32,
-    pub dp_attention: bool,
-}
-
 impl Shape {
     fn read(role: Role, block: &Node) -> Result<Self> {
         let size = |key| block.optional(key, Node::count).map(|size| size.unwrap_or(1));
         Ok(Self {
+            at: block.at.clone(),
             role,
             workers: block.optional("num-worker", Node::whole)?.unwrap_or(1),
             stated_gpus: block.optional("gpus-per-worker", Node::count)?,
@@ -69,13 +66,12 @@ impl Shape {
             dp_attention: block.optional("dp-attn", Node::switch)?.unwrap_or(false),
         })
     }
-
-    pub fn gpus(&self) -> u32 {
-        self.stated_gpus.unwrap_or(self.tp.saturating_mul(self.pp).saturating_mul(self.pcp))
-    }
 }
 
 pub struct Row {
+    pub node: Node,
+    /// The scenario item whose `search-space` holds the row.
+    pub block: Node,
     pub at: Span,
     pub scenario: Scenario,
     pub isl: Option<u32>,
@@ -83,20 +79,28 @@ pub struct Row {
     pub concs: Vec<u32>,
     pub layout: Arc<serde_json::Value>,
     pub shapes: Vec<Shape>,
-    pub drafts: bool,
+    pub spec_decoding: String,
     pub kv_offloading: String,
+    pub offload_backend: Option<String>,
     pub dram_utilization: Option<f64>,
     /// `file` or `file:selector`.
     pub recipe: Option<String>,
+    pub eval_recipe: Option<String>,
+    /// `additional-settings`, where decode's win over prefill's.
+    pub settings: IndexMap<String, Word>,
 }
 
 impl Row {
-    /// `block` is the scenario item whose `search-space` holds the row.
     pub fn read(scenario: Scenario, block: &Node, row: &Node) -> Result<Self> {
         let fields = row.map("search-space row")?.iter().filter(|(key, _)| !key.starts_with("conc-"));
         let length =
             |key| (scenario == Scenario::Fixed).then(|| block.required(key, Node::count)).transpose();
+        let offloading =
+            row.optional("kv-offloading", Node::text)?.or(row.optional("offloading", Node::text)?);
+        let backend = row.get("kv-offload-backend").map(|backend| backend.get("name").unwrap_or(backend));
         Ok(Self {
+            node: row.clone(),
+            block: block.clone(),
             at: row.at.clone(),
             scenario,
             isl: length("isl")?,
@@ -104,11 +108,47 @@ impl Row {
             concs: concurrencies(row)?,
             layout: Arc::new(fields.map(|(key, entry)| (key.clone(), entry.node.to_json())).collect()),
             shapes: shapes(row)?,
-            drafts: row.optional("spec-decoding", Node::text)?.is_some_and(|method| method != "none"),
-            kv_offloading: row.optional("kv-offloading", Node::text)?.unwrap_or_else(|| "none".into()),
+            spec_decoding: row.optional("spec-decoding", Node::text)?.unwrap_or_else(|| "none".into()),
+            kv_offloading: offloading.unwrap_or_else(|| "none".into()),
+            offload_backend: backend.map(|backend| backend.text("kv-offload-backend")).transpose()?,
             dram_utilization: block.optional("dram-utilization", Node::number)?,
             recipe: row.optional("srt-recipe", Node::text)?,
+            eval_recipe: row.optional("eval-srt-recipe", Node::text)?,
+            settings: settings(row)?,
         })
+    }
+
+    pub fn drafts(&self) -> bool {
+        self.spec_decoding != "none"
+    }
+
+    /// The first worker's share of a node's memory, in whole decimal GB.
+    pub fn dram_share_gb(&self, sweep: &Sweep) -> Option<u64> {
+        const PARTS: u128 = 1_000_000;
+        let (cluster, shape) = sweep.cluster.as_ref().zip(self.shapes.first())?;
+        // The generator's arithmetic is decimal, so a float could round the other way.
+        let utilization = (self.dram_utilization?.clamp(0.0, 1.0) * PARTS as f64).round() as u128;
+        let bytes = u128::from(cluster.host_mib.min(OFFLOAD_CEILING_MIB)) << 20;
+        let share = bytes * utilization * u128::from(shape.gpus().min(cluster.gpus_per_node));
+        share.checked_div(PARTS * u128::from(cluster.gpus_per_node) * 1_000_000_000)?.try_into().ok()
+    }
+
+    pub fn dram_budget_gb(&self, sweep: &Sweep) -> Option<u64> {
+        self.dram_share_gb(sweep).filter(|_| self.kv_offloading != "none")
+    }
+
+    pub fn declared(&self, sweep: &Sweep) -> DeclaredRow {
+        DeclaredRow {
+            at: self.at.clone(),
+            shapes: self.shapes.clone(),
+            multinode: sweep.multinode,
+            disagg: sweep.disagg,
+            drafts: self.drafts(),
+            offload: Some(self.kv_offloading.clone()).filter(|tier| tier != "none"),
+            offload_backend: self.offload_backend.clone(),
+            dram_budget_gb: self.dram_budget_gb(sweep),
+            concs: self.concs.clone(),
+        }
     }
 
     pub fn shape(&self, role: Role) -> Option<&Shape> {
@@ -118,6 +158,18 @@ impl Row {
     pub fn states_gpus(&self) -> bool {
         self.shapes.iter().any(|shape| shape.stated_gpus.is_some())
     }
+}
+
+fn settings(row: &Node) -> Result<IndexMap<String, Word>> {
+    let mut settings = IndexMap::new();
+    for block in ["worker", "prefill", "decode"].iter().filter_map(|key| row.get(key)) {
+        for item in block.optional("additional-settings", Node::list)?.unwrap_or_default() {
+            if let Some((name, value)) = item.text("additional-settings")?.split_once('=') {
+                settings.insert(name.into(), Word::new(value, &item.at));
+            }
+        }
+    }
+    Ok(settings)
 }
 
 /// A single-node row is its own worker block.

@@ -1,29 +1,48 @@
 //! A recipe read without a master config: every variant is a point, described by what the recipe says.
 
-use super::roles;
 use super::variants::{self, Variant};
+use super::{claims, roles};
 use crate::catalog::{Catalog, Cluster};
 use crate::deployment::Scenario;
 use crate::error::Result;
+use crate::recipe::point::Outcome;
 use crate::recipe::{Point, Status};
-use crate::source::yaml::Node;
+use crate::source::Tree;
+use crate::source::yaml::{Document, Node};
 
 pub fn is_recipe(root: &Node) -> bool {
     ["base", "roles", "backend"].iter().any(|key| root.get(key).is_some_and(|node| node.as_map().is_some()))
 }
 
-pub fn lone_points(root: &Node, catalog: &Catalog) -> Result<Vec<Point>> {
-    let mut variants = variants::select(root, None)?;
+pub fn lone_points(document: &Document, catalog: &Catalog) -> Result<Vec<Point>> {
+    let mut variants = variants::select(&document.root, None)?;
     if variants.is_empty() {
-        variants = variants::select(root, Some("base"))?;
+        variants = variants::select(&document.root, Some("base"))?;
     }
-    Ok(variants.iter().map(|variant| point(variant, catalog)).collect())
+    Ok(variants.iter().map(|variant| point(document, variant, catalog)).collect())
 }
 
-fn point(variant: &Variant, catalog: &Catalog) -> Point {
+/// The one variant that a selector names, sized as the recipe says.
+pub fn only_variant(tree: &Tree, path: &str, selector: Option<&str>) -> Outcome {
+    let read = || {
+        let document = tree.yaml(path)?;
+        Ok(outcome(&document, variants::only(&variants::select(&document.root, selector)?)?))
+    };
+    let name = || selector.map_or_else(|| path.into(), |selector| format!("{path}:{selector}"));
+    read().unwrap_or_else(|error| Outcome::new(Some(name()), Status::Broken(error)))
+}
+
+fn outcome(document: &Document, variant: &Variant) -> Outcome {
     let status = roles::pools(&variant.recipe, None).map_or_else(|status| status, Status::Resolved);
-    let mut point = Point::new(&variant.recipe.at, status);
-    point.id.recipe = Some(variant.name());
+    Outcome {
+        declared: claims::declared(&variant.recipe),
+        repeated_keys: claims::repeated_keys(document),
+        ..Outcome::new(Some(variant.name()), status)
+    }
+}
+
+fn point(document: &Document, variant: &Variant, catalog: &Catalog) -> Point {
+    let mut point = Point::read(&variant.recipe.at, outcome(document, variant));
     if let Err(error) =
         describe(&mut point, variant, catalog).and_then(|()| describe_load(&mut point, variant))
     {

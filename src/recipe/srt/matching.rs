@@ -7,13 +7,10 @@ use super::variants::Variant;
 use crate::deployment::Role;
 use crate::engine::{self, Engine, Outline};
 use crate::error::{Error, Result};
-use crate::recipe::Pool;
-use crate::recipe::master::{Row, Shape, Sweep};
+use crate::recipe::master::{Row, Sweep};
 use crate::recipe::point::Resolution;
-use crate::units::MIB;
+use crate::recipe::{Pool, Shape};
 
-/// InferenceX counts no more of a node's memory than this towards an offload budget: 3 TB.
-const OFFLOAD_CEILING_MIB: u64 = 2_861_022;
 const NAMES_SHOWN: usize = 4;
 
 pub struct Wanted<'a> {
@@ -38,8 +35,8 @@ impl Wanted<'_> {
                 Err(status) => unreadable = unreadable.or(Some(status)),
             }
         }
-        if matches.len() > 1 && matches.iter().any(|(variant, _)| self.has_offload_budget(variant, shape)) {
-            matches.retain(|(variant, _)| self.has_offload_budget(variant, shape));
+        if matches.len() > 1 && matches.iter().any(|(variant, _)| self.has_offload_budget(variant)) {
+            matches.retain(|(variant, _)| self.has_offload_budget(variant));
         }
         if matches.len() > 1 {
             let names = listed(matches.iter().map(|(variant, _)| title(variant)).collect(), ", ");
@@ -69,13 +66,8 @@ impl Wanted<'_> {
     }
 
     /// Older checkouts also tell variants apart by the row's share of host memory, in whole decimal GB.
-    fn has_offload_budget(&self, variant: &Variant, shape: &Shape) -> bool {
-        let budget =
-            self.sweep.cluster.as_ref().zip(self.row.dram_utilization).map(|(cluster, utilization)| {
-                let share = f64::from(shape.gpus()) / f64::from(cluster.gpus_per_node);
-                let pool = MIB * (cluster.host_mib.min(OFFLOAD_CEILING_MIB) as f64 * utilization * share);
-                (pool.0 / 1e9).floor().to_string()
-            });
+    fn has_offload_budget(&self, variant: &Variant) -> bool {
+        let budget = self.row.dram_share_gb(self.sweep).map(|gb| gb.to_string());
         budget.is_some() && variant.label("TOTAL_CPU_DRAM_GB").map(|label| label.to_text()) == budget
     }
 
@@ -91,7 +83,7 @@ impl Wanted<'_> {
         let claims_drafting = variant.label("SPEC_DECODING").is_some_and(|label| label.to_text() != "none");
         let drafting = on_or_off(outline.draft.is_some() || claims_drafting);
         Ok(layout_difference(self.engine, &outline, shape)
-            .or_else(|| differs("drafting", drafting, on_or_off(self.row.drafts))))
+            .or_else(|| differs("drafting", drafting, on_or_off(self.row.drafts()))))
     }
 }
 

@@ -1,10 +1,13 @@
-//! srt-slurm recipes, schema 2.
+//! srt-slurm recipes.
 
+mod claims;
+mod first_schema;
 mod lone;
 mod matching;
 mod roles;
 mod row;
 mod variants;
 
-pub use lone::{is_recipe, lone_points};
-pub use row::RowRecipe;
+pub use lone::{is_recipe, lone_points, only_variant};
+pub use row::resolve;
+pub use variants::split_selector;

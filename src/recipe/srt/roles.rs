@@ -1,19 +1,20 @@
 //! The launches that srt-slurm builds from a recipe's roles.
 
+use super::first_schema;
 use crate::deployment::Role;
 use crate::engine::{self, Attachment, Engine, Flag, Launch, MOONCAKE_CONFIG, Word};
 use crate::error::{Error, Result};
 use crate::recipe::point::Resolution;
 use crate::recipe::{Pool, Status};
 use crate::source::Span;
-use crate::source::yaml::{Entry, Node, Value};
+use crate::source::yaml::{Entry, Map, Node, Value};
 
-const ROLES: [Role; 3] = [Role::Aggregated, Role::Prefill, Role::Decode];
+pub const ROLES: [Role; 3] = [Role::Aggregated, Role::Prefill, Role::Decode];
 
 /// One pool a role, sized as the recipe says. `fallback` is for a recipe that names no engine.
 pub fn pools(recipe: &Node, fallback: Option<Engine>) -> Resolution<Vec<Pool>> {
-    if recipe.get("roles").is_none() && recipe.get("backend").is_some() {
-        return Err(Status::Skipped("the recipe uses srt-slurm's first schema, which is not read".into()));
+    if let (None, Some(backend)) = (recipe.get("roles"), recipe.get("backend")) {
+        return first_schema::pools(recipe, backend);
     }
     let roles = recipe.required("roles", Node::map)?;
     let mut pools = Vec::new();
@@ -24,7 +25,10 @@ pub fn pools(recipe: &Node, fallback: Option<Engine>) -> Resolution<Vec<Pool>> {
                 .into());
         };
         entry.node.map(name)?;
-        let launch = launch(recipe, entry, engine_of(recipe, entry, fallback)?)?;
+        let (args, env) = (entry.node.optional("args", Node::map)?, entry.node.optional("env", Node::map)?);
+        let mut launch = launch(recipe, engine_of(recipe, entry, fallback)?, &entry.key_at, args, env)?;
+        let extra = entry.node.optional("extra_args", Node::list)?.unwrap_or_default();
+        launch.flags.extend(engine::split_flags(&extra.iter().map(word).collect::<Vec<_>>()).1);
         let count = entry.node.optional("workers", Node::whole)?.unwrap_or(1);
         pools.push(Pool { role, count, gpus: entry.node.optional("gpus", Node::count)?, launch });
     }
@@ -52,18 +56,22 @@ fn engine_of(recipe: &Node, role: &Entry, fallback: Option<Engine>) -> Resolutio
     }
 }
 
-fn launch(recipe: &Node, role: &Entry, engine: Engine) -> Result<Launch> {
-    let mut launch = Launch::new(engine, &role.key_at);
-    for (key, entry) in role.node.optional("args", Node::map)?.into_iter().flatten() {
+pub fn launch(
+    recipe: &Node,
+    engine: Engine,
+    at: &Span,
+    args: Option<&Map>,
+    env: Option<&Map>,
+) -> Result<Launch> {
+    let mut launch = Launch::new(engine, at);
+    for (key, entry) in args.into_iter().flatten() {
         launch.flags.extend(if engine == Engine::Trtllm {
             Some(config_key(key, entry))
         } else {
             flag(key, entry)
         });
     }
-    let extra = role.node.optional("extra_args", Node::list)?.unwrap_or_default();
-    launch.flags.extend(engine::split_flags(&extra.iter().map(word).collect::<Vec<_>>()).1);
-    let variables = [role.node.optional("env", Node::map)?, recipe.optional("environment", Node::map)?];
+    let variables = [env, recipe.optional("environment", Node::map)?];
     for (name, entry) in variables.into_iter().flatten().flatten().filter(|(_, entry)| !entry.node.is_null())
     {
         launch.env.insert(name.clone(), word(&entry.node));
@@ -114,6 +122,7 @@ fn mooncake_config(recipe: &Node) -> Result<Option<Attachment>> {
     let is_master = |service: &&Node| service.get("type").and_then(Node::as_str) == Some("mooncake-master");
     let config =
         services.iter().filter(is_master).find_map(|master| master.find(&["options", "store_config"]));
+    let config = config.or(recipe.find(&["backend", "mooncake_kv_store", "store_config"]));
     let Some(config) = config else { return Ok(None) };
     let keys = config.map("store_config")?;
     let pair = |(key, entry): (&String, &Entry)| {

@@ -1,19 +1,34 @@
 //! From a master row to the launches of the recipe that it names.
 
 use super::matching::Wanted;
-use super::roles;
 use super::variants::{self, Variant};
+use super::{claims, roles};
 use crate::deployment::{Role, Scenario};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::recipe::checkout::Checkout;
 use crate::recipe::master::{Row, Sweep};
-use crate::recipe::point::Resolution;
+use crate::recipe::point::{Outcome, Resolution};
 use crate::recipe::{Pool, Status};
 use crate::source::Tree;
 
+/// One for each of the row's concurrencies.
+pub fn resolve(checkout: &Checkout, sweep: &Sweep, row: &Row) -> Vec<Outcome> {
+    let recipe = RowRecipe::open(checkout, sweep, row, row.recipe.as_deref());
+    let eval_recipe =
+        row.eval_recipe.as_deref().map(|name| RowRecipe::open(checkout, sweep, row, Some(name)));
+    let point = |conc: &u32| {
+        let mut outcome = recipe.resolve(*conc, true);
+        if outcome.pins_acceptance() && checkout.workflows.evaluates(row) {
+            outcome.set_eval(eval_recipe.as_ref().unwrap_or(&recipe).resolve(*conc, false).status);
+        }
+        outcome
+    };
+    row.concs.iter().map(point).collect()
+}
+
 /// A row's candidate variants, expanded once for all its concurrencies.
-pub struct RowRecipe<'a> {
+struct RowRecipe<'a> {
     checkout: &'a Checkout<'a>,
     sweep: &'a Sweep,
     row: &'a Row,
@@ -23,8 +38,8 @@ pub struct RowRecipe<'a> {
 }
 
 impl<'a> RowRecipe<'a> {
-    pub fn open(checkout: &'a Checkout<'a>, sweep: &'a Sweep, row: &'a Row) -> Self {
-        let name = row.recipe.as_ref().map(|reference| locate(checkout, sweep, reference)).transpose();
+    fn open(checkout: &'a Checkout<'a>, sweep: &'a Sweep, row: &'a Row, reference: Option<&str>) -> Self {
+        let name = reference.map(|reference| locate(checkout, sweep, reference)).transpose();
         let candidates = roles::engine_named(&sweep.framework).and_then(|engine| {
             let at_row = |error: Error| error.or_at(&row.at);
             let name = name.clone().map_err(at_row)?;
@@ -34,33 +49,35 @@ impl<'a> RowRecipe<'a> {
         Self { checkout, sweep, row, name: name.ok().flatten(), candidates }
     }
 
-    /// The name of the variant that serves a concurrency, and what it launches.
-    pub fn resolve(&self, conc: u32) -> (Option<String>, Status) {
-        match self.choose(conc) {
-            Ok((variant, pools)) => {
-                (Some(variant.name()), self.bind(pools).map_or_else(Status::Broken, Status::Resolved))
-            }
-            Err(status) => (self.name.clone(), status),
+    /// The variant that serves a concurrency, and what it launches.
+    fn resolve(&self, conc: u32, injects: bool) -> Outcome {
+        let (variant, pools) = match self.choose(conc) {
+            Ok(chosen) => chosen,
+            Err(status) => return Outcome::new(self.name.clone(), status),
+        };
+        let name = variant.name();
+        let document = self.checkout.tree.yaml(variants::split_selector(&name).0);
+        Outcome {
+            declared: claims::declared(&variant.recipe),
+            repeated_keys: document.map(|document| claims::repeated_keys(&document)).unwrap_or_default(),
+            ..Outcome::new(
+                Some(name),
+                self.bind(pools, injects).map_or_else(Status::Broken, Status::Resolved),
+            )
         }
     }
 
     fn choose(&self, conc: u32) -> Resolution<(&Variant, Vec<Pool>)> {
         let (engine, variants) = self.candidates.as_ref().map_err(Status::clone)?;
-        let cause = match variants.as_slice() {
-            [] => "the recipe has only a `base`; select it with `:base`".into(),
-            [variant] if self.sweep.multinode => {
-                return Ok((variant, roles::pools(&variant.recipe, Some(*engine))?));
-            }
-            several if self.sweep.multinode => {
-                format!("a multi-node row must select one variant, and this recipe has {}", several.len())
-            }
-            _ => return Wanted { sweep: self.sweep, row: self.row, engine: *engine, conc }.choose(variants),
-        };
-        Err(Error::at(&self.row.at, cause).into())
+        if self.sweep.multinode || variants.is_empty() {
+            let variant = variants::only(variants).map_err(|error| error.or_at(&self.row.at))?;
+            return Ok((variant, roles::pools(&variant.recipe, Some(*engine))?));
+        }
+        Wanted { sweep: self.sweep, row: self.row, engine: *engine, conc }.choose(variants)
     }
 
     /// Applies what the launcher writes into a recipe: worker sizes and the acceptance length.
-    fn bind(&self, mut pools: Vec<Pool>) -> Result<Vec<Pool>> {
+    fn bind(&self, mut pools: Vec<Pool>, injects: bool) -> Result<Vec<Pool>> {
         for pool in &mut pools {
             // Older rows describe aggregated workers as `prefill`, with no decode workers.
             let stand_in = self.row.shape(Role::Prefill).filter(|_| pool.role == Role::Aggregated);
@@ -74,7 +91,7 @@ impl<'a> RowRecipe<'a> {
         if pools.is_empty() {
             return Err(Error::at(&self.row.at, "the row starts no workers"));
         }
-        if self.row.scenario == Scenario::Agentic && self.row.drafts {
+        if injects && self.row.scenario == Scenario::Agentic && self.row.drafts() {
             let prefix = self.sweep.model_prefix.as_deref().unwrap_or_default();
             self.checkout.golden.inject(&mut pools, prefix, &self.row.at)?;
         }
@@ -92,8 +109,7 @@ fn locate(checkout: &Checkout, sweep: &Sweep, reference: &str) -> Result<String>
 
 /// The selected variants, each laid over the block that all recipes of its kind share.
 fn expand(checkout: &Checkout, sweep: &Sweep, row: &Row, name: &str) -> Result<Vec<Variant>> {
-    let (path, selector) =
-        name.split_once(':').map_or((name, None), |(path, selector)| (path, Some(selector)));
+    let (path, selector) = variants::split_selector(name);
     let mut variants = variants::select(&checkout.tree.yaml(path)?.root, selector)?;
     let common = match (row.scenario, sweep.multinode) {
         (Scenario::Agentic, _) => "agentic",

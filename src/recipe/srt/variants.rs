@@ -28,6 +28,23 @@ impl Variant {
     }
 }
 
+/// Splits `path:selector`.
+pub fn split_selector(name: &str) -> (&str, Option<&str>) {
+    name.split_once(':').map_or((name, None), |(path, selector)| (path, Some(selector)))
+}
+
+/// A multi-node job starts one deployment.
+pub fn only(variants: &[Variant]) -> Result<&Variant> {
+    match variants {
+        [variant] => Ok(variant),
+        [] => Err(Error::new("the recipe has only a `base`; select it with `:base`")),
+        _ => Err(Error::new(format!(
+            "a multi-node row must select one variant, and this recipe has {}",
+            variants.len()
+        ))),
+    }
+}
+
 /// With no selector: every override, then every zip variant, each in name order, and not `base`.
 pub fn select(root: &Node, selector: Option<&str>) -> Result<Vec<Variant>> {
     let blocks = root.map("recipe")?;

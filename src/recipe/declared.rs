@@ -1,0 +1,80 @@
+//! What a point's files claim beyond its launches, so that the two can be compared.
+
+use serde::Serialize;
+
+use crate::deployment::Role;
+use crate::source::Span;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Declared {
+    /// `None` without a master config.
+    pub row: Option<DeclaredRow>,
+    pub recipe: DeclaredRecipe,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct DeclaredRow {
+    pub at: Span,
+    /// As written: older rows describe aggregated workers as `prefill`, beside no decode workers.
+    pub shapes: Vec<Shape>,
+    pub multinode: bool,
+    pub disagg: bool,
+    pub drafts: bool,
+    /// Where KV is offloaded to, such as `dram`; `None` for `none`.
+    pub offload: Option<String>,
+    pub offload_backend: Option<String>,
+    /// The host memory that the row may offload to, in decimal GB.
+    pub dram_budget_gb: Option<u64>,
+    /// Every concurrency of the row.
+    pub concs: Vec<u32>,
+}
+
+/// The workers of one role, as a row describes them.
+#[derive(Clone, Debug, Serialize)]
+pub struct Shape {
+    pub at: Span,
+    pub role: Role,
+    pub workers: u32,
+    /// Stated only in checkouts whose launcher sizes the job from the row.
+    pub stated_gpus: Option<u32>,
+    /// Data-parallel ranks included.
+    pub tp: u32,
+    pub pp: u32,
+    pub ep: u32,
+    pub dcp: u32,
+    pub pcp: u32,
+    pub dp_attention: bool,
+}
+
+impl Shape {
+    /// Of each worker.
+    pub fn gpus(&self) -> u32 {
+        self.stated_gpus.unwrap_or(self.tp.saturating_mul(self.pp).saturating_mul(self.pcp))
+    }
+}
+
+/// Empty for a script or a typed command.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct DeclaredRecipe {
+    /// For all workers of a role together. Zero means that decode shares prefill's nodes.
+    pub nodes: Vec<(Role, Stated<u32>)>,
+    pub gpus_per_node: Option<Stated<u32>>,
+    /// `benchmark.concurrencies`.
+    pub concurrencies: Option<Stated<Vec<u32>>>,
+    /// `IS_MULTINODE` in the benchmark client's variables.
+    pub is_multinode: Option<Stated<bool>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Stated<T> {
+    pub value: T,
+    pub at: Span,
+}
+
+/// A key written twice in one mapping of a recipe, with different values.
+#[derive(Clone, Debug, Serialize)]
+pub struct RepeatedKey {
+    pub name: String,
+    pub dropped: Stated<String>,
+    pub kept: Stated<String>,
+}

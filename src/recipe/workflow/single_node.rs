@@ -1,0 +1,69 @@
+//! A single-node row, served by the shell script that its launcher names after it.
+
+use super::launcher::Launcher;
+use super::variables;
+use crate::deployment::{Role, Scenario};
+use crate::error::{Error, Result};
+use crate::recipe::checkout::Checkout;
+use crate::recipe::master::{Row, Sweep};
+use crate::recipe::point::{Outcome, Resolution};
+use crate::recipe::{Pool, Status};
+use crate::source::Tree;
+
+pub fn resolve(checkout: &Checkout, sweep: &Sweep, row: &Row) -> Vec<Outcome> {
+    let script = locate(checkout, sweep, row);
+    let point = |conc: &u32| {
+        let (launcher, path) = match &script {
+            Ok(found) => found,
+            Err(status) => return Outcome::new(None, status.clone()),
+        };
+        let status = |eval| {
+            let job = variables::Job { sweep, row, launcher, conc: *conc, eval };
+            pools(checkout, path, &job).map_or_else(|status| status, Status::Resolved)
+        };
+        let mut outcome = Outcome::new(Some(path.clone()), status(false));
+        if outcome.pins_acceptance() && checkout.workflows.evaluates(row) {
+            outcome.set_eval(status(true));
+        }
+        outcome
+    };
+    row.concs.iter().map(point).collect()
+}
+
+fn pools(checkout: &Checkout, path: &str, job: &variables::Job) -> Resolution<Vec<Pool>> {
+    let at = &job.row.at;
+    let shape = job.row.shape(Role::Aggregated);
+    let shape =
+        shape.ok_or_else(|| Error::at(at, "a row with `prefill` or `decode` needs `multinode: true`"))?;
+    checkout.tree.read(path).map_err(|error| error.or_at(at))?;
+    let variables = job.variables(&checkout.workflows, shape);
+    Err(Status::Skipped(format!("shell scripts are not read ({} variables)", variables.len())))
+}
+
+/// The first script that a launcher of the row's runner finds, else the last that it would try.
+fn locate<'a>(checkout: &'a Checkout, sweep: &Sweep, row: &Row) -> Resolution<(&'a Launcher, String)> {
+    let (Some(prefix), Some(precision)) = (&sweep.model_prefix, &sweep.precision) else {
+        return Err(Error::at(&sweep.entry.at, "the entry needs `model-prefix` and `precision`").into());
+    };
+    let prefix = prefix.split('_').next().unwrap_or(prefix);
+    let folder = folder(checkout, row.scenario)?;
+    let mut tried = Vec::new();
+    for launcher in checkout.launchers.serving(&sweep.runner, &checkout.clusters) {
+        for ending in launcher.script_endings(&sweep.framework, &row.spec_decoding) {
+            let path = Tree::join(&folder, &format!("{prefix}_{precision}_{ending}"));
+            tried.push((launcher, path.map_err(|error| error.or_at(&row.at))?));
+        }
+    }
+    let found = tried.iter().find(|(_, path)| checkout.tree.exists(path)).or(tried.last());
+    found.cloned().ok_or_else(|| Status::Skipped(format!("no launcher of `{}` names a script", sweep.runner)))
+}
+
+fn folder(checkout: &Checkout, scenario: Scenario) -> Result<String> {
+    let folders: &[&str] = match scenario {
+        Scenario::Agentic => &["benchmarks/single_node/agentic"],
+        Scenario::Fixed => &["benchmarks/single_node/fixed_seq_len", "benchmarks/single_node", "benchmarks"],
+    };
+    let exists =
+        |folder: &&&str| Tree::join(checkout.home, folder).is_ok_and(|path| checkout.tree.exists(&path));
+    Tree::join(checkout.home, folders.iter().find(exists).or(folders.first()).unwrap_or(&""))
+}

@@ -1,0 +1,241 @@
+//! The files of one commit, read through a single `git cat-file --batch` process.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::text::{self, MAX_BYTES};
+use super::tree::outside;
+use crate::error::{Error, Result};
+
+const MAX_LINKS: u32 = 40;
+const SECONDS_A_DAY: u64 = 86_400;
+
+pub(super) struct Commit {
+    objects: Mutex<Objects>,
+    root: Item,
+    /// As yyyymmdd, in UTC.
+    pub date: Option<u32>,
+}
+
+#[derive(Clone)]
+struct Item {
+    kind: Kind,
+    id: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    File,
+    Folder,
+    Link,
+    Submodule,
+}
+
+type Listing = BTreeMap<String, Item>;
+
+impl Commit {
+    /// The commit's files below `folder`, a path from the repository's root.
+    pub fn open(repository: &Path, rev: &str, folder: &str) -> Result<Self> {
+        let unknown = || Error::new(format!("`{rev}` names no commit in `{}`", repository.display()));
+        // A revision is one line of git's input, so it can be neither an option nor a second request.
+        if rev.is_empty() || rev.contains(char::is_control) {
+            return Err(unknown());
+        }
+        let mut objects = Objects::start(repository)?;
+        let commit = objects.get(&format!("{rev}^{{commit}}"))?.ok_or_else(unknown)?;
+        let commit = String::from_utf8_lossy(&commit);
+        let header = |name| commit.lines().find_map(|line| line.strip_prefix(name));
+        let root = Item { kind: Kind::Folder, id: header("tree ").ok_or_else(unknown)?.into() };
+        let seconds = header("committer ").and_then(|line| line.rsplit(' ').nth(1)?.parse().ok());
+        let mut commit = Self { objects: Mutex::new(objects), root, date: seconds.and_then(calendar_day) };
+        commit.root = commit.locate(folder)?;
+        Ok(commit)
+    }
+
+    pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        let item = self.locate(path)?;
+        if item.kind != Kind::File {
+            return Err(text::unreadable(path, &io::Error::other("it is not a regular file")));
+        }
+        self.objects().content(&item, path)
+    }
+
+    pub fn exists(&self, path: &str) -> bool {
+        self.locate(path).is_ok()
+    }
+
+    pub fn names(&self, folder: &str) -> Vec<String> {
+        let listing = self.locate(folder).and_then(|item| self.objects().listing(&item, folder));
+        listing.map(|listing| listing.keys().cloned().collect()).unwrap_or_default()
+    }
+
+    fn objects(&self) -> MutexGuard<'_, Objects> {
+        self.objects.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Follows links as a checkout would, but never above the root.
+    fn locate(&self, path: &str) -> Result<Item> {
+        let mut objects = self.objects();
+        let mut ahead: Vec<String> = path.rsplit('/').map(String::from).collect();
+        let (mut behind, mut links) = (Vec::new(), 0);
+        while let Some(name) = ahead.pop() {
+            match name.as_str() {
+                "" | "." => continue,
+                ".." => {
+                    behind.pop().ok_or_else(|| outside(path))?;
+                    continue;
+                }
+                _ => {}
+            }
+            let listing = objects.listing(behind.last().unwrap_or(&self.root), path)?;
+            let item = listing.get(&name).ok_or_else(|| missing(path))?;
+            if item.kind != Kind::Link {
+                behind.push(item.clone());
+                continue;
+            }
+            links += 1;
+            if links > MAX_LINKS {
+                return Err(text::unreadable(path, &io::Error::other("its links form a loop")));
+            }
+            let target = String::from_utf8_lossy(&objects.content(item, path)?).into_owned();
+            if target.starts_with('/') {
+                return Err(outside(path));
+            }
+            ahead.extend(target.rsplit('/').map(String::from));
+        }
+        Ok(behind.pop().unwrap_or_else(|| self.root.clone()))
+    }
+}
+
+fn missing(path: &str) -> Error {
+    text::unreadable(path, &io::ErrorKind::NotFound.into())
+}
+
+struct Objects {
+    git: Child,
+    requests: ChildStdin,
+    answers: BufReader<ChildStdout>,
+    /// A file, because a full pipe would stall git.
+    complaints: fs::File,
+    listings: HashMap<String, Arc<Listing>>,
+}
+
+impl Objects {
+    fn start(repository: &Path) -> Result<Self> {
+        let start = || {
+            let complaints = tempfile::tempfile()?;
+            let mut git = Command::new("git")
+                .args(["cat-file", "--batch"])
+                .current_dir(repository)
+                // A hook sets these to its own repository.
+                .env_remove("GIT_DIR")
+                .env_remove("GIT_WORK_TREE")
+                .env("GIT_NO_LAZY_FETCH", "1")
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(complaints.try_clone()?)
+                .spawn()?;
+            let (requests, answers) =
+                git.stdin.take().zip(git.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+            Ok(Self { git, requests, answers: BufReader::new(answers), complaints, listings: HashMap::new() })
+        };
+        start().map_err(|cause: io::Error| Error::new(format!("cannot start `git`: {cause}")))
+    }
+
+    /// `None` if git has no such object. One too large to be text is cut just past the limit.
+    fn get(&mut self, name: &str) -> Result<Option<Vec<u8>>> {
+        self.exchange(name).map_err(|cause| {
+            let mut said = String::new();
+            _ = self.complaints.rewind().and_then(|()| self.complaints.read_to_string(&mut said));
+            let fatal = said.lines().find_map(|line| line.strip_prefix("fatal: "));
+            Error::new(format!("git stopped: {}", fatal.map_or_else(|| cause.to_string(), String::from)))
+        })
+    }
+
+    fn exchange(&mut self, name: &str) -> io::Result<Option<Vec<u8>>> {
+        self.requests.write_all(format!("{name}\n").as_bytes())?;
+        let mut header = String::new();
+        if self.answers.read_line(&mut header)? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
+        let Some(size) = size else { return Ok(None) };
+        let mut bytes = Vec::new();
+        let mut object = self.answers.by_ref().take(size);
+        object.by_ref().take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        io::copy(&mut object, &mut io::sink())?;
+        self.answers.read_exact(&mut [0])?;
+        Ok(Some(bytes))
+    }
+
+    fn content(&mut self, item: &Item, path: &str) -> Result<Vec<u8>> {
+        let absent = || text::unreadable(path, &io::Error::other("this clone lacks its contents"));
+        self.get(&item.id)?.ok_or_else(absent)
+    }
+
+    fn listing(&mut self, folder: &Item, path: &str) -> Result<Arc<Listing>> {
+        if folder.kind != Kind::Folder {
+            return Err(missing(path));
+        }
+        if let Some(listing) = self.listings.get(&folder.id) {
+            return Ok(Arc::clone(listing));
+        }
+        let listing = parse_tree(&self.content(folder, path)?, folder.id.len() / 2);
+        let damaged = || text::unreadable(path, &io::Error::other("its folder is damaged or too large"));
+        let listing = Arc::new(listing.ok_or_else(damaged)?);
+        self.listings.insert(folder.id.clone(), Arc::clone(&listing));
+        Ok(listing)
+    }
+}
+
+impl Drop for Objects {
+    fn drop(&mut self) {
+        _ = self.git.kill();
+        _ = self.git.wait();
+    }
+}
+
+/// Each entry is `mode name`, a NUL, and the object's id in binary.
+fn parse_tree(mut bytes: &[u8], id_bytes: usize) -> Option<Listing> {
+    let mut listing = Listing::new();
+    while !bytes.is_empty() {
+        let (label, rest) = bytes.split_at_checked(bytes.iter().position(|byte| *byte == 0)?)?;
+        let (id, rest) = rest.get(1..)?.split_at_checked(id_bytes)?;
+        let label = String::from_utf8_lossy(label);
+        let (mode, name) = label.split_once(' ')?;
+        let kind = match mode.trim_start_matches('0') {
+            "40000" => Kind::Folder,
+            "120000" => Kind::Link,
+            "160000" => Kind::Submodule,
+            _ => Kind::File,
+        };
+        listing.insert(name.into(), Item { kind, id: id.iter().map(|byte| format!("{byte:02x}")).collect() });
+        bytes = rest;
+    }
+    Some(listing)
+}
+
+/// From seconds since 1970 to yyyymmdd.
+fn calendar_day(seconds: u64) -> Option<u32> {
+    let mut days = u32::try_from(seconds / SECONDS_A_DAY).ok()?;
+    for year in 1970..10_000 {
+        let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+        for (month, length) in (1..).zip([31, 28 + u32::from(leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]) {
+            if days < length {
+                return Some(year * 10_000 + month * 100 + days + 1);
+            }
+            days -= length;
+        }
+    }
+    None
+}
+
+#[test]
+fn leap_days_are_counted() {
+    let days = [0, 951_782_400, 1_709_251_199, 1_709_251_200, u64::MAX].map(calendar_day);
+    assert_eq!(days, [Some(19_700_101), Some(20_000_229), Some(20_240_229), Some(20_240_301), None]);
+}
