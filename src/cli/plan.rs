@@ -7,7 +7,7 @@ use crate::catalog::{Catalog, Cluster};
 use crate::cost::Oracle;
 use crate::cost::acceptance::RuleOfThumb;
 use crate::deployment::{Host, Role, Workload};
-use crate::engine::{Engine, Offload, Version};
+use crate::engine::{Clues, Engine, Offload, Version};
 use crate::error::{Error, Result};
 use crate::plan::{self, Plan, Request};
 use crate::recipe::Pool;
@@ -144,7 +144,7 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
             share_enforced: true,
         },
         engine: Engine::Vllm,
-        release: Engine::Vllm.release(args.engine_version, None),
+        release: Engine::Vllm.release(Clues { stated: args.engine_version, ..Clues::default() }),
         curves: &catalog.curves,
     };
     let offload = (args.kv_offload.as_deref() == Some("mooncake")).then_some(Offload::Mooncake);

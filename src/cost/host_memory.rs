@@ -29,15 +29,16 @@ impl HostLedger {
         let host = deployment.host;
         let gpus = (worker.count * worker.layout.gpus()).min(host.gpus_per_node);
         let share = if host.share_enforced { f64::from(gpus) / f64::from(host.gpus_per_node) } else { 1.0 };
+        let limit = host.memory.map(|memory| memory * share);
         let (mut pools, mut cache) = (worker.budget.offloaded_weights, Bytes::ZERO);
         for pool in &worker.host_pools {
-            let size = per_gpu(pool, ledger, gpus);
+            let size = per_gpu(pool, ledger, gpus, limit);
             pools += size + pool.buffer;
             cache += size * cached_per_byte(pool, ledger);
         }
         Self {
             gpus,
-            limit: host.memory.map(|memory| memory * share),
+            limit,
             pools: pools * f64::from(gpus),
             margin: GIB * constants.host_margin_gib * share,
             cache,
@@ -49,11 +50,13 @@ impl HostLedger {
     }
 }
 
-pub fn per_gpu(pool: &HostPool, ledger: &Ledger, gpus: u32) -> Bytes {
+pub fn per_gpu(pool: &HostPool, ledger: &Ledger, gpus: u32, limit: Option<Bytes>) -> Bytes {
+    let times = |ratio: f64| ledger.kv.max(Bytes::ZERO) * ratio;
     match pool.size {
         HostSize::PerGpu(size) => size,
         HostSize::PerNode(size) => size / f64::from(gpus),
-        HostSize::TimesGpuPool(ratio) => ledger.kv.max(Bytes::ZERO) * ratio,
+        HostSize::TimesGpuPool(ratio) => times(ratio),
+        HostSize::TimesGpuPoolWithin(ratio, share) => limit.map_or(times(ratio), |limit| times(ratio).min(limit * share / f64::from(gpus))),
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Budget {
     pub checked_at_start: bool,
     /// Weights that stay in host memory, for each GPU.
     pub offloaded_weights: Bytes,
+    /// Buffers that the flags ask for outside the budget.
+    pub extra_buffers: Bytes,
 }
 
 impl Budget {
@@ -42,6 +44,7 @@ impl Budget {
             max_tokens: None,
             checked_at_start: false,
             offloaded_weights: Bytes::ZERO,
+ extra_buffers: Bytes::ZERO,
         }
     }
 }
@@ -126,6 +129,8 @@ pub enum HostSize {
     PerNode(Bytes),
     /// A multiple of each GPU's own pool.
     TimesGpuPool(f64),
+    /// Such a multiple, or this share of the node if that is less.
+    TimesGpuPoolWithin(f64, f64),
 }
 
 /// Host memory that keeps prefixes which no longer fit on the GPU.

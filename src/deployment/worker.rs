@@ -33,6 +33,8 @@ pub struct Worker {
     /// Running requests and tokens a step, both for one DP rank.
     pub max_seqs: u32,
     pub token_budget: u32,
+    /// Whether the token budget also limits a batch of decodes.
+    pub budget_counts_decodes: bool,
     pub max_len: u32,
     /// Whether decodes ride along in a step that prefills.
     pub mixes_prefill: bool,
@@ -96,6 +98,10 @@ pub enum Topic {
     Refused,
     /// The launch stops over its capture sizes.
     LadderRefused,
+    /// The launch stops because a rank may run no request.
+    NoSlots,
+    /// The launch stops over a flag that this version does not take.
+    FlagRefused,
     /// Graphs that were asked for are silently not captured.
     ModeLost,
 }
@@ -120,7 +126,7 @@ impl Objection {
     }
 
     pub fn stops_launch(&self) -> bool {
-        matches!(self.topic, Topic::Refused | Topic::LadderRefused)
+        self.topic != Topic::ModeLost
     }
 }
 
@@ -136,7 +142,8 @@ impl Worker {
 
     /// The largest decode batch on one rank.
     pub fn batch_limit(&self) -> u32 {
-        self.max_seqs.min(self.token_budget / self.width()).max(1)
+        let by_tokens = if self.budget_counts_decodes { self.token_budget / self.width() } else { u32::MAX };
+        self.max_seqs.min(by_tokens).max(1)
     }
 
     /// DP ranks over all copies.

@@ -1,10 +1,19 @@
 //! A YAML file that a launch names, read as more flags.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::{Attachment, Flag, Launch, Word};
 use crate::error::{Error, Result};
 use crate::source::{File, yaml};
+
+/// The launch with the flags of its `--config` file first, so that the command line wins.
+pub fn under(launch: &Launch, keep: impl Fn(&Flag) -> bool) -> Result<Cow<'_, Launch>> {
+    let Some(from_file) = flags(launch, &["config"])? else { return Ok(Cow::Borrowed(launch)) };
+    let flags = from_file.into_iter().filter(keep).chain(launch.flags.clone()).collect();
+    Ok(Cow::Owned(Launch { flags, ..launch.clone() }))
+}
 
 /// One flag for each top-level key of the file that one of `names` points at. Maps and lists become JSON.
 pub fn flags(launch: &Launch, names: &[&str]) -> Result<Option<Vec<Flag>>> {

@@ -1,8 +1,9 @@
 //! Looking a launch's flags up by their full names, and reading their values.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{Flag, Launch, Word};
+use crate::deployment::Origin;
 use crate::error::{Error, Result};
 use crate::source::Span;
 
@@ -126,6 +127,11 @@ impl Given {
     }
 }
 
+/// Values from `from` to `to` in steps, which is how engines lay out their default ladders.
+pub fn steps(ranges: &[(u32, u32, u32)], most: u32) -> impl Iterator<Item = u32> {
+    ranges.iter().flat_map(move |(from, to, step)| (*from..=most.min(*to)).step_by(*step as usize))
+}
+
 /// Reads an optional setting.
 pub fn read<T>(given: &Option<Given>, reader: impl Fn(&Given) -> Result<T>) -> Result<Option<T>> {
     given.as_ref().map(reader).transpose()
@@ -162,6 +168,10 @@ impl<'a> Flags<'a> {
 
     pub fn text(&self, name: &str) -> Result<Option<String>> {
         Ok(self.get(name)?.map(|given| given.text()))
+    }
+
+    pub fn origin(&self, name: &'static str) -> Result<Origin> {
+        Ok(Origin::new(name, place(&self.get(name)?)))
     }
 
     /// A parallel size, which is 1 unless given.
@@ -216,3 +226,15 @@ fn known(name: &str, word: &Word) -> Result<()> {
         None => Ok(()),
     }
 }
+
+/// Puts a value into nested maps, making them as needed.
+pub fn insert<'a>(mut target: &mut Value, path: impl Iterator<Item = &'a str>, value: Value) {
+    for key in path {
+        if !target.is_object() {
+            *target = Value::Object(Map::new());
+        }
+        target = &mut target[key];
+    }
+    *target = value;
+}
+

@@ -102,6 +102,11 @@ impl Launch {
         self.flags.extend(words.map(|words| Flag::new(name, words, &self.at)));
     }
 
+    pub(super) fn set_list(&mut self, name: &str, values: Option<Vec<u32>>) {
+        let words = values.map(|values| values.iter().map(|value| Word::new(value.to_string(), &self.at)).collect());
+        self.flags.extend(words.map(|words| Flag::new(name, words, &self.at)));
+    }
+
     pub(super) fn switch(&mut self, name: &str, on: bool) {
         self.flags.extend(on.then(|| Flag::new(name, Vec::new(), &self.at)));
     }

@@ -1,6 +1,12 @@
 //! What each engine makes of a launch. This is the only module that names an engine's flags.
 
+mod atom;
 mod config_file;
+mod context;
+mod lmcache;
+mod what_if;
+#[cfg(test)]
+mod tests;
 mod flags;
 mod launch;
 mod mooncake;
@@ -15,10 +21,13 @@ use std::str::FromStr;
 pub use launch::{Attachment, Flag, Launch, Word, split_flags};
 pub use mooncake::MOONCAKE_CONFIG;
 pub use settings::{Offload, Settings};
-pub use version::{Release, Version};
+pub use version::{Clues, Release, Version};
+pub use context::Context;
+pub use what_if::WhatIf;
+use version::History;
 
-use crate::catalog::{DraftIdentity, Gpu, Model, Vendor, Weights};
-use crate::deployment::{Draft, KvFormat, Layout, Origin, Role, Worker};
+use crate::catalog::{DraftIdentity, Vendor};
+use crate::deployment::{Layout, Origin, Worker};
 use crate::error::{Error, Result};
 use crate::source::Span;
 
@@ -28,16 +37,6 @@ pub enum Engine {
     Sglang,
     Trtllm,
     Atom,
-}
-
-/// What a launch runs on.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    /// `None` when only the ladder is asked for.
-    pub weights: Option<&'a Weights>,
-    pub gpu: &'a Gpu,
-    pub release: &'a Release,
-    pub role: Role,
 }
 
 /// What a launch says of itself without a model or a GPU: enough to match it to a master row.
@@ -67,13 +66,13 @@ pub struct DraftRequest {
 
 /// One engine's rules.
 trait Rules: Sync {
-    fn newest(&self) -> Version;
+    fn history(&self) -> History;
+    fn image(&self, version: Version, vendor: Vendor) -> String;
+    fn full_name(&self, spelled: &str) -> String;
     fn outline(&self, launch: &Launch) -> Result<Outline>;
     fn inject_acceptance(&self, launch: &mut Launch, length: f64, at: &Span) -> Result<()>;
-
-    fn read(&self, launch: &Launch, _context: Context) -> Result<Worker> {
-        Err(Error::at(&launch.at, format!("{} launches are not judged yet", launch.engine.title())))
-    }
+    fn read(&self, launch: &Launch, context: Context) -> Result<Worker>;
+    fn write(&self, settings: &Settings, context: Context) -> Launch;
 }
 
 impl Engine {
@@ -123,7 +122,8 @@ impl Engine {
 
     fn rules(self) -> &'static dyn Rules {
         match self {
-            Self::Vllm | Self::Atom => &vllm::Vllm,
+            Self::Vllm => &vllm::Vllm,
+Self::Atom => &atom::Atom,
             Self::Sglang => &sglang::Sglang,
             Self::Trtllm => &trtllm::Trtllm,
         }
@@ -131,21 +131,11 @@ impl Engine {
 
     /// The maker's image of a release.
     pub fn image(self, version: Version, vendor: Vendor) -> String {
-        let Version(major, minor, patch) = version;
-        let name = if vendor == Vendor::Amd { "vllm/vllm-openai-rocm" } else { "vllm/vllm-openai" };
-        format!("{name}:v{major}.{minor}.{patch}")
+        self.rules().image(version, vendor)
     }
 
-    /// The version that was stated, else the image's, else the newest whose rules we know.
-    pub fn release(self, stated: Option<Version>, image: Option<&str>) -> Release {
-        let newest = self.rules().newest();
-        match stated.or(image.and_then(version::in_tag)) {
-            Some(version) => Release { version, assumed: None },
-            None => Release {
-                version: newest,
-                assumed: Some(format!("{} {newest}, the newest known", self.title())),
-            },
-        }
+    pub fn release(self, clues: Clues) -> Release {
+        self.rules().history().release(self.title(), clues)
     }
 }
 
@@ -172,8 +162,8 @@ pub fn read(launch: &Launch, context: Context) -> Result<Worker> {
 }
 
 /// The launch that starts a worker with these settings.
-pub fn write(settings: &Settings, context: Context) -> Launch {
-    vllm::write(settings, context)
+pub fn write(engine: Engine, settings: &Settings, context: Context) -> Launch {
+    engine.rules().write(settings, context)
 }
 
 /// The model that a launch serves.
@@ -203,29 +193,3 @@ impl Outline {
     }
 }
 
-impl Context<'_> {
-    fn model(&self) -> Option<&Model> {
-        self.weights.map(|weights| &*weights.model)
-    }
-
-    fn model_is(&self, model_types: &[&str]) -> bool {
-        self.model().is_some_and(|model| model_types.contains(&model.model_type.as_str()))
-    }
-
-    /// A cache type by any engine's name for it. `auto` follows the checkpoint.
-    fn kv_format(&self, name: Option<&str>) -> KvFormat {
-        match name.map(str::to_lowercase) {
-            Some(name) if name.contains("fp4") => KvFormat::Fp4,
-            Some(name) if name.contains("fp8") => KvFormat::Fp8,
-            Some(name) if name.contains("16") => KvFormat::Bf16,
-            _ if self.weights.is_some_and(|weights| weights.checkpoint.fp8_kv) => KvFormat::Fp8,
-            _ => KvFormat::Bf16,
-        }
-    }
-
-    fn draft(&self, request: &DraftRequest) -> Draft {
-        let identity = request.identity.clone();
-        let drafter = self.model().map(|model| model.drafter(identity.method, identity.model.as_deref()));
-        Draft { len: request.len, identity, drafter, pinned: request.pinned, golden: None }
-    }
-}

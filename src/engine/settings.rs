@@ -36,6 +36,13 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The ladder's decode sizes, for engines that count requests.
+    pub(super) fn requests_captured(&self) -> Option<Vec<u32>> {
+        let width = self.draft.as_ref().map_or(1, |(_, len)| len + 1);
+        let requests = self.ladder.as_ref()?.iter().map(|tokens| tokens / width);
+        Some(requests.filter(|requests| self.max_seqs.is_none_or(|most| *requests <= most)).collect())
+    }
+
     pub fn new(layout: Layout) -> Self {
         Self {
             layout,

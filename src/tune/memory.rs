@@ -46,7 +46,7 @@ pub fn lowest_fraction_that_starts(oracle: Oracle, deployment: &Deployment, pool
 pub fn largest_host_pool(sized: &Sized, pool: &HostPool) -> Option<Bytes> {
     let Sized { ledger, host, .. } = sized;
     let spare = (host.left()? - host.margin) / f64::from(host.gpus);
-    Some(per_gpu(pool, ledger, host.gpus) + spare).filter(|size| *size > Bytes::ZERO)
+    Some(per_gpu(pool, ledger, host.gpus, host.limit) + spare).filter(|size| *size > Bytes::ZERO)
 }
 
 /// Why a worker would not start or not last, if that is likely.

@@ -27,7 +27,7 @@ impl Site<'_> {
     }
 
     pub fn launch(&self, role: Role, settings: &Settings) -> Launch {
-        engine::write(settings, self.context(role))
+        engine::write(self.engine, settings, self.context(role))
     }
 
     /// Settings are spelled for the engine and read back, so a plan sees just what `check` would.

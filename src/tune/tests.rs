@@ -19,7 +19,7 @@ fn assess(model: &str, layout: Layout, draft_len: u32, conc: u32, workload: Work
         gpu: CATALOG.gpu("b300").unwrap().clone(),
         host: Host { memory: None, gpus_per_node: 8, share_enforced: false },
         engine: Engine::Vllm,
-        release: Engine::Vllm.release(Some("0.35".parse().unwrap()), None),
+        release: Engine::Vllm.release(Default::default()),
         curves: &CATALOG.curves,
     };
     let load = Load { conc, workload };

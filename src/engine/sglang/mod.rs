@@ -1,24 +1,60 @@
-//! SGLang, as read from the source of 0.5.9 to 1.0.1.
+//! SGLang, as read from the source of 0.5.9 to 1.0.1. Its limits are totals over DP ranks.
 
 mod draft;
+mod ladder;
+mod memory;
+mod offload;
 mod spelling;
+mod write;
 
-use super::flags::Flags;
-use super::{Launch, Outline, Rules, Version};
-use crate::deployment::Layout;
+use super::flags::{Flags, Given, place, read};
+use super::version::History;
+use super::{Context, Launch, Outline, Rules, Settings, Version, config_file};
+use crate::catalog::Vendor;
+use crate::deployment::{Knob, Layout, Objection, Origin, Topic, Worker};
 use crate::error::Result;
 use crate::source::Span;
 use spelling::SPELLING;
 
 pub(super) struct Sglang;
 
+const fn v(patch: u32) -> Version {
+    Version(0, 5, patch)
+}
+
+const V1: Version = Version(1, 0, 0);
+
 impl Rules for Sglang {
-    fn newest(&self) -> Version {
-        Version(1, 0, 1)
+    fn history(&self) -> History {
+        const DATED: &[(u32, Version)] = &[
+            (20251109, v(5)),
+            (20251204, v(6)),
+            (20260122, v(7)),
+            (20260127, v(8)),
+            (20260225, v(9)),
+            (20260413, v(10)),
+            (20260511, v(11)),
+            (20260517, v(12)),
+            (20260611, v(13)),
+            (20260704, v(14)),
+            (20260718, v(15)),
+            (20260726, v(16)),
+            (20260811, v(17)),
+        ];
+        History { dated: DATED, until: 20260831, newest: Version(1, 0, 1) }
+    }
+
+    fn image(&self, Version(major, minor, patch): Version, vendor: Vendor) -> String {
+        format!("lmsysorg/sglang{}:v{major}.{minor}.{patch}", if vendor == Vendor::Amd { "-rocm" } else { "" })
+    }
+
+    fn full_name(&self, spelled: &str) -> String {
+        SPELLING.full_name(spelled)
     }
 
     fn outline(&self, launch: &Launch) -> Result<Outline> {
-        let flags = Flags::new(launch, &SPELLING);
+        let launch = config_file::under(launch, |_| true)?;
+        let flags = Flags::new(&launch, &SPELLING);
         Ok(Outline::new(layout(&flags)?, draft::read(&flags)?))
     }
 
@@ -26,22 +62,102 @@ impl Rules for Sglang {
         draft::inject(launch, length, at);
         Ok(())
     }
+
+    fn read(&self, launch: &Launch, context: Context) -> Result<Worker> {
+        let launch = config_file::under(launch, |_| true)?;
+        let flags = Flags::new(&launch, &SPELLING);
+        let layout = layout(&flags)?;
+        let mut worker = context.worker(&launch, layout, draft::read(&flags)?);
+        // Without DP attention, `dp-size` starts whole replicas.
+        worker.count = if layout.dp > 1 { 1 } else { flags.ranks("dp-size")? };
+        worker.mixes_prefill = flags.is_on("enable-mixed-chunk");
+        worker.loads_vision = !flags.is_on("language-only");
+        limits(&flags, context, &mut worker)?;
+        ladder::capture(&flags, context, &mut worker)?;
+        worker.cache = memory::cache(&flags, context, &worker)?;
+        worker.budget = memory::budget(&flags, context, &worker)?;
+        offload::add_pools(&flags, context, &mut worker)?;
+        refusals(&flags, context, &mut worker)?;
+        Ok(worker)
+    }
+
+    fn write(&self, settings: &Settings, context: Context) -> Launch {
+        write::write(settings, context)
+    }
 }
 
 /// `tp-size` counts every GPU of a stage; DP attention splits them into ranks.
 fn layout(flags: &Flags) -> Result<Layout> {
     let gpus = flags.ranks("tp-size")?;
-    let dp = if flags.is_on("enable-dp-attention") {
-        flags.ranks("dp-size")?
-    } else {
-        flags.ranks("attn-dp-size")?
-    };
-    let all_to_all = flags.text("moe-a2a-backend")?.is_some_and(|backend| backend != "none");
+    let dp = if flags.is_on("enable-dp-attention") { flags.ranks("dp-size")? } else { flags.ranks("attn-dp-size")? };
     Ok(Layout {
         tp: (gpus / dp).max(1),
         dp,
         pp: flags.ranks("pp-size")?,
-        ep: if all_to_all { gpus } else { flags.ranks("ep-size")? },
+        ep: if uses_all_to_all(flags)? { gpus } else { flags.ranks("ep-size")? },
         dcp: flags.ranks("dcp-size")?,
     })
+}
+
+fn uses_all_to_all(flags: &Flags) -> Result<bool> {
+    Ok(flags.text("moe-a2a-backend")?.is_some_and(|backend| backend != "none"))
+}
+
+/// Source: `resolve_max_num_reqs` and `_handle_gpu_memory_settings`.
+fn limits(flags: &Flags, context: Context, worker: &mut Worker) -> Result<()> {
+    let dp = worker.layout.dp;
+    let [length, requests, chunk] = ["context-length", "max-running-requests", "chunked-prefill-size"].map(|name| flags.get(name));
+    let (length, requests, chunk) = (length?, requests?, chunk?);
+    worker.max_len = read(&length, Given::count)?.unwrap_or(worker.max_len);
+
+    let total = read(&requests, Given::batch)?.or(worker.draft.as_ref().map(|_| 48));
+    // Unset, it is 512 x pool tokens / context within 2048 to 4096, which only a short context lifts.
+    let unset = if worker.max_len <= 1 << 17 { 4096 } else { 2048 };
+    worker.max_seqs = total.map_or(unset, |total| (total / dp).max(1));
+    if let Some(total) = total.filter(|total| *total < dp) {
+        let cause = format!("max-running-requests is a total, and {total} over {dp} DP ranks leaves each with none");
+        let fix = format!("set max-running-requests to {dp} or more");
+        worker.objections.push(Objection::new(Topic::NoSlots, place(&requests).unwrap_or(&worker.at), cause, fix));
+    }
+
+    let default = match context.gpu.memory_gib {
+        ..60.0 => 4096,
+        ..160.0 => 8192,
+        _ => 16384,
+    };
+    worker.token_budget = match read(&chunk, Given::number)? {
+        Some(..=0.0) => read(&flags.get("max-prefill-tokens")?, Given::count)?.unwrap_or(16384),
+        _ => (read(&chunk, Given::count)?.unwrap_or(default) / dp).max(1),
+    };
+    worker.budget_counts_decodes = false;
+    let total_of = |name, given| Origin { scale: dp, ..Origin::new(name, place(given)) };
+    worker.origins.extend([
+        (Knob::Layout, flags.origin("tp-size")?),
+        (Knob::Fraction, flags.origin("mem-fraction-static")?),
+        (Knob::MaxLen, flags.origin("context-length")?),
+        (Knob::MaxSeqs, total_of("max-running-requests", &requests)),
+        (Knob::TokenBudget, total_of("chunked-prefill-size", &chunk)),
+    ]);
+    Ok(())
+}
+
+fn refusals(flags: &Flags, context: Context, worker: &mut Worker) -> Result<()> {
+    let (gpus, dp) = (flags.ranks("tp-size")?, worker.layout.dp);
+    if gpus % dp != 0 {
+        let cause = format!("a DP size of {dp} does not divide tp-size {gpus}, which counts all of its GPUs");
+        let fix = format!("set tp-size to a multiple of {dp}");
+        worker.objections.push(Objection::new(Topic::Refused, &worker.place(Knob::Layout), cause, fix));
+    }
+    let version = context.release.version;
+    let removed = [
+        ("enable-dp-attention", format!("--attn-dp-size {dp}")),
+        ("disable-cuda-graph", "--disable-decode-cuda-graph and --disable-prefill-cuda-graph".into()),
+    ];
+    for (name, instead) in removed.iter().filter(|_| version >= V1) {
+        let refuse = |flag: &super::Flag| {
+            Objection::new(Topic::FlagRefused, &flag.at, format!("SGLang {version} refuses --{name}"), format!("use {instead}"))
+        };
+        worker.objections.extend(flags.all(name).next_back().map(|flag| refuse(flag).by_version()));
+    }
+    Ok(())
 }

@@ -1,19 +1,36 @@
 //! TensorRT-LLM's PyTorch backend. Its settings are nested YAML, of which a few are also flags.
+//!
+//! Source: `llmapi/llm_args.py`, `commands/serve.py` and `_torch/pyexecutor/`, at revisions not tied to a release.
 
 mod draft;
+mod ladder;
 mod options;
+mod write;
 
-use super::{Launch, Outline, Rules, Version};
-use crate::deployment::Layout;
+use super::flags::{Given, place, read};
+use super::version::History;
+use super::{Context, Launch, Outline, Rules, Settings, Version};
+use crate::catalog::Vendor;
+use crate::deployment::{Budget, BudgetRule, Cache, HostPool, Knob, Layout, Origin, StatePool, Worker};
 use crate::error::Result;
 use crate::source::Span;
+use crate::units::Bytes;
 use options::Options;
+pub(super) use options::inline_config_file;
 
 pub(super) struct Trtllm;
 
 impl Rules for Trtllm {
-    fn newest(&self) -> Version {
-        Version(1, 4, 0)
+    fn history(&self) -> History {
+        History { dated: &[], until: 0, newest: Version(1, 4, 0) }
+    }
+
+    fn image(&self, Version(major, minor, patch): Version, _: Vendor) -> String {
+        format!("nvcr.io/nvidia/tensorrt-llm/release:{major}.{minor}.{patch}")
+    }
+
+    fn full_name(&self, spelled: &str) -> String {
+        options::SPELLING.full_name(spelled)
     }
 
     fn outline(&self, launch: &Launch) -> Result<Outline> {
@@ -27,6 +44,31 @@ impl Rules for Trtllm {
         draft::inject(launch, length, at);
         Ok(())
     }
+
+    fn read(&self, launch: &Launch, context: Context) -> Result<Worker> {
+        let launch = options::with_config_file(launch)?;
+        let options = Options::new(&launch);
+        let mut worker = context.worker(&launch, layout(&options)?, draft::read(&options)?);
+        worker.max_seqs = read(&options.get("max_batch_size")?, Given::batch)?.unwrap_or(2048);
+        worker.token_budget = read(&options.get("max_num_tokens")?, Given::count)?.unwrap_or(8192);
+        worker.max_len = read(&options.get("max_seq_len")?, Given::count)?.unwrap_or(worker.max_len);
+        let knobs = [
+            (Knob::Layout, "tensor_parallel_size"),
+            (Knob::MaxSeqs, "max_batch_size"),
+            (Knob::TokenBudget, "max_num_tokens"),
+            (Knob::MaxLen, "max_seq_len"),
+        ];
+        for (knob, name) in knobs {
+            worker.origins.push((knob, Origin::new(name, place(&options.get(name)?))));
+        }
+        ladder::capture(&options, &mut worker)?;
+        memory(&options, context, &mut worker)?;
+        Ok(worker)
+    }
+
+    fn write(&self, settings: &Settings, context: Context) -> Launch {
+        write::write(settings, context)
+    }
 }
 
 fn layout(options: &Options) -> Result<Layout> {
@@ -36,7 +78,30 @@ fn layout(options: &Options) -> Result<Layout> {
         tp: gpus / dp,
         dp,
         pp: options.flags.ranks("pipeline-parallel-size")?,
-        ep: options.flags.ranks("moe-expert-parallel-size")?,
+        ep: read(&options.get("moe_expert_parallel_size")?, Given::ranks)?.unwrap_or(1),
         dcp: 1,
     })
+}
+
+/// The fraction is a share of what weights and a profiled pass leave, so headroom shrinks as weights grow.
+fn memory(options: &Options, context: Context, worker: &mut Worker) -> Result<()> {
+    const FRACTION: &str = "free_gpu_memory_fraction";
+    let key = |name: &str| options.get(&format!("kv_cache_config.{name}"));
+    let fraction = key(FRACTION)?.or(options.get(FRACTION)?);
+    worker.origins.push((Knob::Fraction, Origin::new(FRACTION, place(&fraction))));
+    worker.budget = Budget {
+        max_tokens: read(&key("max_tokens")?, Given::count)?,
+        ..Budget::new(BudgetRule::ShareOfRest, read(&fraction, Given::fraction)?.unwrap_or(0.9))
+    };
+    let half_state = key("mamba_ssm_cache_dtype")?.is_some_and(|dtype| dtype.text().ends_with("16"));
+    worker.cache = Cache {
+        prefix_caching: key("enable_block_reuse")?.is_none_or(|reuse| reuse.is_true()),
+        state_value: Bytes(if half_state { 2.0 } else { 4.0 }),
+        state_pool: StatePool::Slots(worker.max_seqs),
+        ..Cache::new(context.kv_format(key("dtype")?.map(|dtype| dtype.text()).as_deref()))
+    };
+    let host = key("host_cache_size")?;
+    let pool = |size: f64| HostPool::per_gpu("host cache", Bytes(size), (Bytes(1.0), ""), Origin::new("host_cache_size", place(&host)));
+    worker.host_pools.extend(read(&host, Given::amount)?.filter(|size| *size > 0.0).map(pool));
+    Ok(())
 }

@@ -6,6 +6,8 @@ use crate::engine::flags::{Flags, Given, Spelling};
 use crate::engine::{Launch, config_file};
 use crate::error::Result;
 
+const FILE_FLAGS: [&str; 2] = ["config", "extra-llm-api-options"];
+
 pub static SPELLING: Spelling = Spelling {
     known: &[],
     aliases: &[
@@ -18,14 +20,21 @@ pub static SPELLING: Spelling = Spelling {
     suffixes: &[],
 };
 
-/// The file's settings go last: they replace the command line's.
+/// The file's settings go last. They replace the command line's, in all but the latest revisions.
 pub fn with_config_file(launch: &Launch) -> Result<Cow<'_, Launch>> {
-    Ok(match config_file::flags(launch, &["config", "extra-llm-api-options"])? {
+    Ok(match config_file::flags(launch, &FILE_FLAGS)? {
         Some(from_file) => {
             Cow::Owned(Launch { flags: [launch.flags.clone(), from_file].concat(), ..launch.clone() })
         }
         None => Cow::Borrowed(launch),
     })
+}
+
+/// Turns the file's settings into flags for good, so that they can be changed.
+pub fn inline_config_file(launch: &mut Launch) -> Result<()> {
+    *launch = with_config_file(launch)?.into_owned();
+    launch.flags.retain(|flag| !FILE_FLAGS.contains(&flag.name.replace('_', "-").as_str()));
+    Ok(())
 }
 
 pub struct Options<'a> {

@@ -11,10 +11,11 @@ mod write;
 
 use std::borrow::Cow;
 
-pub(super) use write::write;
 
-use super::flags::{Flags, Given, place, read};
-use super::{Context, Launch, Outline, Rules, Version};
+use super::flags::{Flags, Given, read};
+use super::version::History;
+use super::{Context, Launch, Outline, Rules, Settings, Version};
+use crate::catalog::Vendor;
 use crate::deployment::{Knob, Layout, Origin, Worker};
 use crate::error::Result;
 use crate::source::Span;
@@ -41,12 +42,29 @@ impl Reading<'_> {
 }
 
 impl Rules for Vllm {
-    fn newest(&self) -> Version {
-        v(35)
+    fn history(&self) -> History {
+        const DATED: &[(u32, Version)] = &[
+            (20251103, v(11)), (20251210, v(12)), (20251230, v(13)), (20260121, v(14)), (20260218, v(15)), (20260220, v(16)),
+            (20260310, v(17)), (20260325, v(18)), (20260402, v(19)), (20260427, v(20)), (20260516, v(21)), (20260529, v(22)),
+            (20260617, v(23)), (20260703, v(24)), (20260710, v(25)), (20260731, v(26)), (20260811, v(27)),
+        ];
+        History { dated: DATED, until: 20260831, newest: v(35) }
+    }
+
+    fn image(&self, Version(major, minor, patch): Version, vendor: Vendor) -> String {
+        format!("vllm/vllm-openai{}:v{major}.{minor}.{patch}", if vendor == Vendor::Amd { "-rocm" } else { "" })
+    }
+
+    fn full_name(&self, spelled: &str) -> String {
+        SPELLING.full_name(spelled)
+    }
+
+    fn write(&self, settings: &Settings, context: Context) -> Launch {
+        write::write(settings, context)
     }
 
     fn outline(&self, launch: &Launch) -> Result<Outline> {
-        let launch = spelling::with_config_file(launch, self.newest())?;
+        let launch = spelling::with_config_file(launch, self.history().newest)?;
         let flags = Flags::new(&launch, &SPELLING);
         let pcp = flags.ranks("prefill-context-parallel-size")?;
         Ok(Outline { pcp, ..Outline::new(layout(&flags)?, draft::read(&flags)?) })
@@ -65,33 +83,18 @@ impl Rules for Vllm {
         let flags = &reading.flags;
 
         let request = draft::read(flags)?;
-        let limits = Limits::read(&reading)?;
-        let text_only = flags.is_on("language-model-only");
+        let Limits { max_seqs, token_budget, max_len } = Limits::read(&reading)?;
         let v2 = mode::uses_v2_runner(&reading, request.as_ref())?;
         let mut worker = Worker {
-            role: context.role,
-            count: 1,
-            layout: layout(flags)?,
-            max_seqs: limits.max_seqs,
-            token_budget: limits.token_budget,
-            max_len: limits.max_len,
-            mixes_prefill: true,
-            loads_vision: !text_only,
-            draft: request.as_ref().map(|request| context.draft(request)),
-            graphs: Default::default(),
+            max_seqs,
+            token_budget,
+            max_len,
+            loads_vision: !flags.is_on("language-model-only"),
             budget: memory::budget(&reading, v2)?,
             cache: memory::cache(&reading)?,
-            host_pools: Vec::new(),
-            objections: Vec::new(),
-            origins: origins(flags)?,
-            at: launch.at.clone(),
-            version_assumed: context.release.assumed.is_some(),
+            ..context.worker(&launch, layout(flags)?, request)
         };
-        if let Some(request) = request {
-            worker
-                .origins
-                .extend([(Knob::DraftLen, request.len_origin), (Knob::Acceptance, request.pinned_origin)]);
-        }
+        worker.origins.extend(origins(flags)?);
         let mode = mode::resolve(&reading, &mut worker)?;
         ladder::capture(&reading, mode, v2, &mut worker)?;
         offload::add_pools(&reading, &mut worker)?;
@@ -111,7 +114,8 @@ fn layout(flags: &Flags) -> Result<Layout> {
     })
 }
 
-fn origins(flags: &Flags) -> Result<Vec<(Knob, Origin)>> {
+/// ATOM spells these as vLLM does.
+pub(super) fn origins(flags: &Flags) -> Result<Vec<(Knob, Origin)>> {
     let knobs = [
         (Knob::Layout, "tensor-parallel-size"),
         (Knob::MaxSeqs, "max-num-seqs"),
@@ -119,7 +123,7 @@ fn origins(flags: &Flags) -> Result<Vec<(Knob, Origin)>> {
         (Knob::MaxLen, "max-model-len"),
         (Knob::Fraction, "gpu-memory-utilization"),
     ];
-    knobs.into_iter().map(|(knob, name)| Ok((knob, Origin::new(name, place(&flags.get(name)?))))).collect()
+    knobs.into_iter().map(|(knob, name)| Ok((knob, flags.origin(name)?))).collect()
 }
 
 struct Limits {

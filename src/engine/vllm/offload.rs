@@ -1,9 +1,9 @@
 //! vLLM's KV connectors, and the host memory that each takes. Source: `distributed/kv_transfer/kv_connector/v1/`.
 
 use super::{Reading, spelling, v};
-use crate::deployment::{HostPool, HostSize, Objection, Origin, Topic, Worker};
+use crate::deployment::{HostPool, Objection, Origin, Topic, Worker};
 use crate::engine::flags::{Given, place, read};
-use crate::engine::mooncake;
+use crate::engine::{lmcache, mooncake};
 use crate::error::Result;
 use crate::units::{Bytes, GIB};
 
@@ -37,7 +37,7 @@ pub fn add_pools(reading: &Reading, worker: &mut Worker) -> Result<()> {
                     HostPool::per_gpu("CPU offload", size / sharers, (Bytes(1.0 / sharers), ""), origin);
                 Some(HostPool { shared_memory: name == "OffloadingConnector", ..pool })
             }
-            name if name.starts_with("LMCache") => lmcache_pool(reading, worker)?,
+            name if name.starts_with("LMCache") => lmcache::pool(flags, reading.context, worker)?,
             _ => None,
         };
         worker.host_pools.extend(pool);
@@ -73,30 +73,3 @@ fn mooncake_pool(reading: &Reading, worker: &mut Worker) -> Result<Option<HostPo
     Ok(Some(HostPool { buffer, usable: mooncake::WATERMARK, stores_once: true, ..pool }))
 }
 
-/// A server beside the engine holds one pool for the node; otherwise each worker has its own.
-fn lmcache_pool(reading: &Reading, worker: &Worker) -> Result<Option<HostPool>> {
-    let flags = &reading.flags;
-    for command in &flags.launch.companions {
-        let (_, options) = crate::engine::launch::split_flags(command);
-        if let Some(flag) = options.iter().rfind(|flag| flag.name == "l1-size-gb") {
-            let size = flags.given(flag)?;
-            let pool = HostPool::per_gpu(
-                "LMCache",
-                Bytes::ZERO,
-                (GIB, ""),
-                Origin::new("l1-size-gb", Some(&size.at)),
-            );
-            let private = options.iter().any(|flag| flag.name == "shm-name" && flag.text().is_empty());
-            let size = HostSize::PerNode(GIB * size.amount()?);
-            return Ok(Some(HostPool { size, stores_once: true, shared_memory: !private, ..pool }));
-        }
-    }
-    let size = flags.env("LMCACHE_MAX_LOCAL_CPU_SIZE")?;
-    // With MLA only the first rank of a TP group saves.
-    let latent = reading.context.model().is_some_and(|model| model.has_latent_cache());
-    let unit = GIB / if latent { f64::from(worker.layout.tp) } else { 1.0 };
-    let origin = Origin::new("LMCACHE_MAX_LOCAL_CPU_SIZE", place(&size));
-    let pool =
-        read(&size, Given::amount)?.map(|gib| HostPool::per_gpu("LMCache", unit * gib, (unit, ""), origin));
-    Ok(pool.map(|pool| HostPool { stores_once: true, ..pool }))
-}

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::{Map, Value};
 
 use super::v;
-use crate::engine::flags::{Flags, Given, Spelling};
+use crate::engine::flags::{Flags, Given, Spelling, insert};
 use crate::engine::{Flag, Launch, Version, config_file};
 use crate::error::Result;
 
@@ -74,19 +74,7 @@ pub fn config(flags: &Flags, name: &str) -> Result<Option<Given>> {
     Ok(Some(flags.value(name, merged, last_dotted.value_at())))
 }
 
-fn insert<'a>(mut target: &mut Value, path: impl Iterator<Item = &'a str>, value: Value) {
-    for key in path {
-        if !target.is_object() {
-            *target = Value::Object(Map::new());
-        }
-        target = &mut target[key];
-    }
-    *target = value;
-}
-
-/// The flags of a `--config` file go first, so that the command line wins. `false` is dropped until 0.28.
+/// `false` in a `--config` file is dropped until 0.28.
 pub fn with_config_file(launch: &Launch, version: Version) -> Result<Cow<'_, Launch>> {
-    let Some(from_file) = config_file::flags(launch, &["config"])? else { return Ok(Cow::Borrowed(launch)) };
-    let kept = from_file.into_iter().filter(|flag| version >= v(28) || flag.text() != "false");
-    Ok(Cow::Owned(Launch { flags: kept.chain(launch.flags.clone()).collect(), ..launch.clone() }))
+    config_file::under(launch, |flag| version >= v(28) || flag.text() != "false")
 }

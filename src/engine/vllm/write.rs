@@ -3,13 +3,10 @@
 use serde_json::json;
 
 use crate::catalog::DraftMethod;
-use crate::engine::{Context, Engine, Launch, Offload, Settings, Word, mooncake};
-use crate::source::Span;
+use crate::engine::{Context, Engine, Launch, Offload, Settings, mooncake};
 
 pub fn write(settings: &Settings, context: Context) -> Launch {
-    let at = Span::command_line("vllm serve");
-    let mut launch = Launch::new(Engine::Vllm, &at);
-    launch.model = context.weights.map(|weights| Word::new(&weights.checkpoint.id, &at));
+    let mut launch = context.launch(Engine::Vllm);
     let layout = settings.layout;
     let above_one = |size: u32| Some(size).filter(|size| *size > 1);
     launch.set("tensor-parallel-size", Some(layout.tp));

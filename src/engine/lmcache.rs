@@ -1,0 +1,31 @@
+//! LMCache's host pool. Source: its `local_cpu_backend.py` and `distributed/config.py`, 0.4.5.
+
+use super::Context;
+use super::flags::{Flags, Given, place, read};
+use super::launch::split_flags;
+use crate::deployment::{HostPool, HostSize, Origin, Worker};
+use crate::error::Result;
+use crate::units::{Bytes, GIB};
+
+const LOCAL_SIZE: &str = "LMCACHE_MAX_LOCAL_CPU_SIZE";
+
+/// A server beside the engine holds one pool for the node; otherwise each worker has its own.
+pub fn pool(flags: &Flags, context: Context, worker: &Worker) -> Result<Option<HostPool>> {
+    for command in &flags.launch.companions {
+        let (_, options) = split_flags(command);
+        if let Some(flag) = options.iter().rfind(|flag| flag.name == "l1-size-gb") {
+            let size = flags.given(flag)?;
+            let unit = (GIB / f64::from(worker.layout.gpus()), "");
+            let pool = HostPool::per_gpu("LMCache", Bytes::ZERO, unit, Origin::new("l1-size-gb", Some(&size.at)));
+            let private = options.iter().any(|flag| flag.name == "shm-name" && flag.text().is_empty());
+            let size = HostSize::PerNode(GIB * size.amount()?);
+            return Ok(Some(HostPool { size, stores_once: true, shared_memory: !private, ..pool }));
+        }
+    }
+    let size = flags.env(LOCAL_SIZE)?;
+    // With MLA only the first rank of a TP group saves.
+    let latent = context.model().is_some_and(|model| model.has_latent_cache());
+    let unit = GIB / if latent { f64::from(worker.layout.tp) } else { 1.0 };
+    let pool = |gib: f64| HostPool::per_gpu("LMCache", unit * gib, (unit, ""), Origin::new(LOCAL_SIZE, place(&size)));
+    Ok(read(&size, Given::amount)?.map(|gib| HostPool { stores_once: true, ..pool(gib) }))
+}

@@ -1,0 +1,64 @@
+//! SGLang's HiCache, and Mooncake behind it. Source: `HostKVCache` and `hybrid_pool_assembler.py`.
+
+use super::{V1, v};
+use crate::catalog::Attention;
+use crate::deployment::{HostPool, HostSize, Objection, Origin, Topic, Worker};
+use crate::engine::flags::{Flags, Given, place, read};
+use crate::engine::{Context, mooncake};
+use crate::error::Result;
+use crate::units::{Bytes, GB, GIB};
+
+pub fn add_pools(flags: &Flags, context: Context, worker: &mut Worker) -> Result<()> {
+    let Some(switch) = flags.all("enable-hierarchical-cache").next_back() else { return Ok(()) };
+    let size = flags.get("hicache-size")?;
+    let pool = match read(&size, Given::amount)?.filter(|gb| *gb > 0.0) {
+        Some(gb) => {
+            if let Some(at) = place(&size).filter(|_| context.model_is(&["deepseek_v4"]) && context.release.version < V1) {
+                let cause = "SGLang refuses hicache-size for this model's compressed cache";
+                worker.objections.push(Objection::new(Topic::FlagRefused, at, cause, "use hicache-ratio").by_version());
+            }
+            let unit = GB * side_pools(context, worker);
+            HostPool::per_gpu("HiCache", unit * gb, (unit, ""), Origin::new("hicache-size", place(&size)))
+        }
+        None => {
+            let ratio = flags.get("hicache-ratio")?;
+            let share = read(&flags.get("hicache-host-memory-fraction")?, Given::fraction)?;
+            let size = match read(&ratio, Given::amount)? {
+                None if share.is_some() || context.release.version >= V1 => HostSize::TimesGpuPoolWithin(2.0, share.unwrap_or(0.8)),
+                ratio => HostSize::TimesGpuPool(ratio.unwrap_or(2.0)),
+            };
+            let origin = Origin::new("hicache-ratio", place(&ratio).or(Some(&switch.at)));
+            HostPool { size, ..HostPool::per_gpu("HiCache", Bytes::ZERO, (GB, ""), origin) }
+        }
+    };
+    worker.host_pools.push(pool);
+
+    if flags.text("hicache-storage-backend")?.as_deref() == Some("mooncake") {
+        let segment = mooncake::setting(flags.launch, mooncake::SEGMENT)?.or(flags.env("MOONCAKE_GLOBAL_SEGMENT_SIZE")?);
+        // Unlike vLLM's, this segment is divided among the ranks.
+        let stages = if context.release.version >= V1 { worker.layout.pp } else { 1 };
+        let ranks = f64::from(worker.layout.stage_gpus() * stages);
+        let total = read(&segment, |given| mooncake::size(given).ok_or_else(|| given.invalid("a size such as 64gb")))?;
+        let origin = Origin::new(mooncake::SEGMENT, place(&segment));
+        let pool = HostPool::per_gpu("Mooncake", total.unwrap_or(GIB * 4.0) / ranks, (GIB / ranks, "gb"), origin);
+        worker.host_pools.push(HostPool { usable: mooncake::WATERMARK, stores_once: true, ..pool });
+    }
+    Ok(())
+}
+
+/// `hicache-size` sizes the KV pool alone. Indexer keys, a draft's cache and, before 0.5.17, states come on top.
+fn side_pools(context: Context, worker: &Worker) -> f64 {
+    let Some(model) = context.model() else { return 1.0 };
+    let index = model.attention.iter().find_map(|group| match group {
+        Attention::Mla(mla) => {
+            let entry = worker.cache.format.size().0 * f64::from(mla.kv_rank + mla.rope_dim);
+            mla.sparse.as_ref().map(|indexer| f64::from(indexer.dim + 4) / entry)
+        }
+        _ => None,
+    });
+    let cached: u32 = model.attention.iter().filter(|group| !group.is_linear()).map(Attention::layers).sum();
+    let drafter = worker.draft.as_ref().and_then(|draft| draft.drafter.as_ref());
+    let draft = f64::from(drafter.map_or(0, |drafter| drafter.layers)) / f64::from(cached.max(1));
+    let states = if model.has_linear_attention() && context.release.version < v(17) { 1.0 } else { 0.0 };
+    1.0 + index.unwrap_or(0.0) + draft + states
+}

@@ -1,0 +1,42 @@
+//! Spelling a plan's settings as TensorRT-LLM options.
+
+use serde_json::json;
+
+use crate::catalog::DraftMethod;
+use crate::engine::{Context, Engine, Launch, Settings};
+
+pub fn write(settings: &Settings, context: Context) -> Launch {
+    let mut launch = context.launch(Engine::Trtllm);
+    let layout = settings.layout;
+    launch.set("tensor_parallel_size", Some(layout.stage_gpus()));
+    launch.set("moe_expert_parallel_size", Some(layout.ep));
+    launch.set("pipeline_parallel_size", Some(layout.pp));
+    launch.switch("enable_attention_dp", layout.dp > 1);
+    launch.switch("enable_chunked_prefill", true);
+    launch.set("max_seq_len", settings.max_len);
+    launch.set("max_batch_size", settings.max_seqs);
+    launch.set("max_num_tokens", settings.token_budget);
+    let mut cache = json!({"dtype": "fp8", "enable_block_reuse": settings.prefix_caching});
+    if let Some(fraction) = settings.fraction {
+        cache["free_gpu_memory_fraction"] = fraction.into();
+    }
+    launch.set("kv_cache_config", Some(cache));
+    let graphs = settings.requests_captured().map(|sizes| json!({"enable_padding": true, "batch_sizes": sizes}));
+    launch.set("cuda_graph_config", graphs);
+    if let Some((drafter, len)) = &settings.draft {
+        let kind = match drafter.method {
+            DraftMethod::Mtp => "MTP",
+            DraftMethod::Eagle3 => "Eagle3",
+            DraftMethod::Dspark => "DSpark",
+            DraftMethod::Dflash => "DFlash",
+            DraftMethod::Standalone => "DraftTarget",
+            DraftMethod::Ngram => "NGram",
+        };
+        let mut config = json!({"decoding_type": kind, "max_draft_len": len});
+        if let Some(id) = &drafter.id {
+            config["speculative_model"] = id.as_str().into();
+        }
+        launch.set("speculative_config", Some(config));
+    }
+    launch
+}
