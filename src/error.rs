@@ -34,7 +34,10 @@ impl Error {
         let wanted = name.chars().take(80).collect::<String>();
         let likeness = |other: &str| strsim::jaro_winkler(&wanted.to_lowercase(), &other.to_lowercase());
         let nearest = valid.into_iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a)));
-        let hint = nearest.map(|name| format!("; the nearest is `{name}`")).unwrap_or_default();
+        let hint = nearest
+            .filter(|name| likeness(name) > 0.6)
+            .map(|name| format!("; the nearest is `{name}`"))
+            .unwrap_or_default();
         Self::new(format!("unknown {kind} `{wanted}`{hint}"))
     }
 }

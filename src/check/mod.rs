@@ -10,5 +10,5 @@ mod wording;
 pub use fault::Severity;
 pub use rule::{Example, Rule};
 pub use rules::RULES;
-pub use verdict::{Finding, Verdict, judge};
+pub use verdict::{Finding, Judgement, Verdict, judge};
 pub use wording::{range, sizes};

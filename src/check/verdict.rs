@@ -14,7 +14,7 @@ use crate::recipe::{Point, PointId};
 
 /// What the rules make of one deployed point.
 pub struct Judgement {
-    faults: Vec<(&'static Rule, Role, Fault)>,
+    pub faults: Vec<(&'static Rule, Role, Fault)>,
     assumptions: Vec<String>,
 }
 

@@ -8,7 +8,7 @@ use crate::catalog::Catalog;
 use crate::check::{self, Severity, Verdict};
 use crate::cost::Oracle;
 use crate::error::Result;
-use crate::report::findings;
+use crate::report::{findings, what_if};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,16 +30,20 @@ enum Level {
 
 pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
     let (oracle, options) = (Oracle::new(catalog), args.target.options());
-    let judged =
+    let (judged, before) =
         args.target.answer(catalog, |point| Ok(check::judge(oracle, point.deploy(catalog, &options)?)))?;
+    let comparison = what_if::text(before.as_deref(), &judged);
     let verdict = Verdict::new(judged);
     let failed = verdict.reaches(match args.fail_on {
         Level::Error => Severity::Error,
         Level::Warning => Severity::Warning,
     });
     let text = match args.format {
-        Format::Text => findings::text(&verdict),
-        Format::Json => findings::json(&verdict),
+        Format::Text => findings::text(&verdict) + &comparison,
+        Format::Json => what_if::json(
+            before.map(|before| findings::json(&Verdict::new(before))),
+            findings::json(&verdict),
+        ),
     };
     Ok(Outcome { text, failed })
 }

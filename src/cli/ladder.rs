@@ -7,7 +7,7 @@ use crate::cost::Oracle;
 use crate::deployment::Objection;
 use crate::error::Result;
 use crate::recipe::{Options, Point};
-use crate::report::ladder;
+use crate::report::{ladder, what_if};
 use crate::tune::survey::Survey;
 
 #[derive(clap::Args)]
@@ -21,12 +21,12 @@ pub struct Args {
 
 pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
     let options = args.target.options();
-    let answers = args.target.answer(catalog, |point| survey(point, catalog, &options))?;
+    let (answers, before) = args.target.answer(catalog, |point| survey(point, catalog, &options))?;
     let surveys = answers.iter().filter_map(|(_, answer)| answer.as_ref().ok()).flatten();
     let failed = surveys.flat_map(|survey| &survey.worker.objections).any(Objection::stops_launch);
     let text = match args.format {
-        TableFormat::Text => ladder::text(&answers),
-        TableFormat::Json => ladder::json(&answers),
+        TableFormat::Text => ladder::text(&answers) + &what_if::text(before.as_deref(), &answers),
+        TableFormat::Json => what_if::json(before.as_deref().map(ladder::json), ladder::json(&answers)),
         TableFormat::Csv => ladder::table(&answers).csv()?,
     };
     Ok(Outcome { text, failed })

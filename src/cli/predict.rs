@@ -5,7 +5,7 @@ use super::{Outcome, TableFormat};
 use crate::catalog::Catalog;
 use crate::cost::Oracle;
 use crate::error::Result;
-use crate::report::prediction;
+use crate::report::{prediction, what_if};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,10 +18,13 @@ pub struct Args {
 
 pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
     let (oracle, options) = (Oracle::new(catalog), args.target.options());
-    let answers = args.target.answer(catalog, |point| Ok(oracle.assess(point.deploy(catalog, &options)?)))?;
+    let (answers, before) =
+        args.target.answer(catalog, |point| Ok(oracle.assess(point.deploy(catalog, &options)?)))?;
     Ok(Outcome::done(match args.format {
-        TableFormat::Text => prediction::text(&answers),
-        TableFormat::Json => prediction::json(&answers),
+        TableFormat::Text => prediction::text(&answers) + &what_if::text(before.as_deref(), &answers),
+        TableFormat::Json => {
+            what_if::json(before.as_deref().map(prediction::json), prediction::json(&answers))
+        }
         TableFormat::Csv => prediction::table(&answers).csv()?,
     }))
 }

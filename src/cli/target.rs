@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::catalog::Catalog;
 use crate::deployment::Scenario;
-use crate::engine::Version;
+use crate::engine::{Version, WhatIf};
 use crate::error::{Error, Result};
 use crate::recipe::{self, Options, Point};
 use crate::units::Bytes;
@@ -33,6 +33,12 @@ pub struct Target {
     /// The engine's version, such as 0.27 [default: the image's, else the newest known]
     #[arg(long, value_name = "VERSION")]
     engine_version: Option<Version>,
+    /// The engine version of images whose name holds IMAGE, such as nightly-3696c77=0.28
+    #[arg(long, value_name = "IMAGE=VERSION", value_parser = pin)]
+    pin: Vec<(String, Version)>,
+    /// Change a flag, a dotted key or a variable, and show before and after. No value removes it
+    #[arg(long, value_name = "[ROLE.]FLAG=VALUE", allow_hyphen_values = true)]
+    set: Vec<WhatIf>,
     /// Memory of one node, such as 840GiB [default: the cluster's]
     #[arg(long, value_name = "SIZE")]
     host_memory: Option<Bytes>,
@@ -58,13 +64,38 @@ enum Replay {
     Agentic,
 }
 
+fn pin(text: &str) -> std::result::Result<(String, Version), String> {
+    let (image, version) = text.rsplit_once('=').ok_or("expected IMAGE=VERSION")?;
+    Ok((image.into(), version.parse()?))
+}
+
+/// Each point with its answer, in order.
+type Answered<T> = Vec<(Point, Result<T>)>;
+
 impl Target {
     pub fn options(&self) -> Options {
-        Options { engine_version: self.engine_version, host_memory: self.host_memory }
+        Options { engine_version: self.engine_version, pins: self.pin.clone(), host_memory: self.host_memory }
+    }
+
+    /// The target's points as `--set` leaves them.
+    pub fn points(&self, catalog: &Catalog) -> Result<Vec<Point>> {
+        self.changed(self.as_written(catalog)?, catalog)
+    }
+
+    fn changed(&self, mut points: Vec<Point>, catalog: &Catalog) -> Result<Vec<Point>> {
+        let mut applied = self.set.is_empty();
+        for point in points.iter_mut().filter(|_| !self.set.is_empty()) {
+            applied |= point.change(&self.set, catalog)?;
+        }
+        if applied {
+            Ok(points)
+        } else {
+            Err(Error::new("no resolved worker has the role that `--set` names"))
+        }
     }
 
     /// The target's points, with the GPU and load that the options state.
-    pub fn points(&self, catalog: &Catalog) -> Result<Vec<Point>> {
+    fn as_written(&self, catalog: &Catalog) -> Result<Vec<Point>> {
         let gpu = self.gpu.as_ref().map(|name| catalog.gpu(name)).transpose()?;
         let mut points = self.read(catalog)?;
         for point in &mut points {
@@ -83,17 +114,23 @@ impl Target {
         Ok(points)
     }
 
-    /// Each point's answer, in order. Files may hold points that have none, but a typed launch must have one.
+    /// The answers, and with `--set` also those before it. Files may hold points that have none, but a typed
+    /// launch must have one.
     pub fn answer<T: Send>(
         &self,
         catalog: &Catalog,
         work: impl Fn(&Point) -> Result<T> + Sync,
-    ) -> Result<Vec<(Point, Result<T>)>> {
-        let points = self.points(catalog)?;
-        let answers: Vec<Result<T>> = points.par_iter().map(&work).collect();
-        match answers.first() {
-            Some(Err(error)) if !self.command.is_empty() => Err(error.clone()),
-            _ => Ok(points.into_iter().zip(answers).collect()),
+    ) -> Result<(Answered<T>, Option<Answered<T>>)> {
+        let answer = |points: Vec<Point>| -> Answered<T> {
+            let answers: Vec<Result<T>> = points.par_iter().map(&work).collect();
+            points.into_iter().zip(answers).collect()
+        };
+        let written = self.as_written(catalog)?;
+        let before = (!self.set.is_empty()).then(|| answer(written.clone()));
+        let after = answer(self.changed(written, catalog)?);
+        match after.first() {
+            Some((_, Err(error))) if !self.command.is_empty() => Err(error.clone()),
+            _ => Ok((after, before)),
         }
     }
 

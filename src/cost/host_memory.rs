@@ -56,7 +56,9 @@ pub fn per_gpu(pool: &HostPool, ledger: &Ledger, gpus: u32, limit: Option<Bytes>
         HostSize::PerGpu(size) => size,
         HostSize::PerNode(size) => size / f64::from(gpus),
         HostSize::TimesGpuPool(ratio) => times(ratio),
-        HostSize::TimesGpuPoolWithin(ratio, share) => limit.map_or(times(ratio), |limit| times(ratio).min(limit * share / f64::from(gpus))),
+        HostSize::TimesGpuPoolWithin(ratio, share) => {
+            limit.map_or(times(ratio), |limit| times(ratio).min(limit * share / f64::from(gpus)))
+        }
     }
 }
 

@@ -83,7 +83,8 @@ impl Transients<'_> {
             Role::Decode => (worker.batch_limit() * worker.width(), Bytes::ZERO),
             _ => (worker.token_budget, prefix),
         };
-        GIB * constants.late_workspace_gib + worker.budget.extra_buffers
+        GIB * constants.late_workspace_gib
+            + worker.budget.extra_buffers
             + self.routed() * constants.late_expert_copies * f64::from(tokens)
             + prefix * constants.long_context_copies
     }

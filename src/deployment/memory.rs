@@ -44,7 +44,7 @@ impl Budget {
             max_tokens: None,
             checked_at_start: false,
             offloaded_weights: Bytes::ZERO,
- extra_buffers: Bytes::ZERO,
+            extra_buffers: Bytes::ZERO,
         }
     }
 }

@@ -65,13 +65,6 @@ pub enum Scenario {
 }
 
 impl Workload {
-    pub fn scenario(&self) -> Scenario {
-        match self {
-            Self::Fixed { .. } => Scenario::Fixed,
-            Self::Agentic(_) => Scenario::Agentic,
-        }
-    }
-
     pub fn lengths(&self) -> Option<(u32, u32)> {
         match self {
             Self::Fixed { isl, osl } => Some((*isl, *osl)),

@@ -37,17 +37,22 @@ impl Context<'_> {
     /// A launch of the model with no flags yet.
     pub(super) fn launch(&self, engine: Engine) -> Launch {
         let at = Span::command_line(engine.name());
-        Launch { model: self.weights.map(|weights| Word::new(&weights.checkpoint.id, &at)), ..Launch::new(engine, &at) }
+        Launch {
+            model: self.weights.map(|weights| Word::new(&weights.checkpoint.id, &at)),
+            ..Launch::new(engine, &at)
+        }
     }
 
     /// A worker with this layout and drafting. Its engine fills in limits, graphs and memory.
     pub(super) fn worker(&self, launch: &Launch, layout: Layout, request: Option<DraftRequest>) -> Worker {
         let mut origins = Vec::with_capacity(8);
-        let draft = request.map(|DraftRequest { identity, len, pinned, len_origin, pinned_origin, .. }| {
-            origins.extend([(Knob::DraftLen, len_origin), (Knob::Acceptance, pinned_origin)]);
-            let drafter = self.model().map(|model| model.drafter(identity.method, identity.model.as_deref()));
-            Draft { len, identity, drafter, pinned, golden: None }
-        });
+        let draft =
+            request.map(|DraftRequest { identity, len, pinned, len_origin, pinned_origin, .. }| {
+                origins.extend([(Knob::DraftLen, len_origin), (Knob::Acceptance, pinned_origin)]);
+                let drafter =
+                    self.model().map(|model| model.drafter(identity.method, identity.model.as_deref()));
+                Draft { len, identity, drafter, pinned, golden: None }
+            });
         Worker {
             role: self.role,
             count: 1,

@@ -237,4 +237,3 @@ pub fn insert<'a>(mut target: &mut Value, path: impl Iterator<Item = &'a str>, v
     }
     *target = value;
 }
-

@@ -103,7 +103,8 @@ impl Launch {
     }
 
     pub(super) fn set_list(&mut self, name: &str, values: Option<Vec<u32>>) {
-        let words = values.map(|values| values.iter().map(|value| Word::new(value.to_string(), &self.at)).collect());
+        let words =
+            values.map(|values| values.iter().map(|value| Word::new(value.to_string(), &self.at)).collect());
         self.flags.extend(words.map(|words| Flag::new(name, words, &self.at)));
     }
 

@@ -16,7 +16,8 @@ pub fn pool(flags: &Flags, context: Context, worker: &Worker) -> Result<Option<H
         if let Some(flag) = options.iter().rfind(|flag| flag.name == "l1-size-gb") {
             let size = flags.given(flag)?;
             let unit = (GIB / f64::from(worker.layout.gpus()), "");
-            let pool = HostPool::per_gpu("LMCache", Bytes::ZERO, unit, Origin::new("l1-size-gb", Some(&size.at)));
+            let pool =
+                HostPool::per_gpu("LMCache", Bytes::ZERO, unit, Origin::new("l1-size-gb", Some(&size.at)));
             let private = options.iter().any(|flag| flag.name == "shm-name" && flag.text().is_empty());
             let size = HostSize::PerNode(GIB * size.amount()?);
             return Ok(Some(HostPool { size, stores_once: true, shared_memory: !private, ..pool }));
@@ -26,6 +27,8 @@ pub fn pool(flags: &Flags, context: Context, worker: &Worker) -> Result<Option<H
     // With MLA only the first rank of a TP group saves.
     let latent = context.model().is_some_and(|model| model.has_latent_cache());
     let unit = GIB / if latent { f64::from(worker.layout.tp) } else { 1.0 };
-    let pool = |gib: f64| HostPool::per_gpu("LMCache", unit * gib, (unit, ""), Origin::new(LOCAL_SIZE, place(&size)));
+    let pool = |gib: f64| {
+        HostPool::per_gpu("LMCache", unit * gib, (unit, ""), Origin::new(LOCAL_SIZE, place(&size)))
+    };
     Ok(read(&size, Given::amount)?.map(|gib| HostPool { stores_once: true, ..pool(gib) }))
 }

@@ -3,28 +3,28 @@
 mod atom;
 mod config_file;
 mod context;
-mod lmcache;
-mod what_if;
-#[cfg(test)]
-mod tests;
 mod flags;
 mod launch;
+mod lmcache;
 mod mooncake;
 mod settings;
 mod sglang;
+#[cfg(test)]
+mod tests;
 mod trtllm;
 mod version;
 mod vllm;
+mod what_if;
 
 use std::str::FromStr;
 
+pub use context::Context;
 pub use launch::{Attachment, Flag, Launch, Word, split_flags};
 pub use mooncake::MOONCAKE_CONFIG;
 pub use settings::{Offload, Settings};
-pub use version::{Clues, Release, Version};
-pub use context::Context;
-pub use what_if::WhatIf;
 use version::History;
+pub use version::{Clues, Release, Version};
+pub use what_if::WhatIf;
 
 use crate::catalog::{DraftIdentity, Vendor};
 use crate::deployment::{Layout, Origin, Worker};
@@ -123,7 +123,7 @@ impl Engine {
     fn rules(self) -> &'static dyn Rules {
         match self {
             Self::Vllm => &vllm::Vllm,
-Self::Atom => &atom::Atom,
+            Self::Atom => &atom::Atom,
             Self::Sglang => &sglang::Sglang,
             Self::Trtllm => &trtllm::Trtllm,
         }
@@ -192,4 +192,3 @@ impl Outline {
         Self { tp: layout.stage_gpus(), pp, ep, dp_attention: dp > 1, dcp, pcp: 1, draft }
     }
 }
-

@@ -7,7 +7,8 @@ use crate::units::{GB, GIB};
 
 fn parse(command: &str) -> Launch {
     let at = Span::command_line(command);
-    Launch::from_command(&command.split_whitespace().map(|word| Word::new(word, &at)).collect::<Vec<_>>()).unwrap()
+    Launch::from_command(&command.split_whitespace().map(|word| Word::new(word, &at)).collect::<Vec<_>>())
+        .unwrap()
 }
 
 fn with_context<T>(engine: Engine, model: &str, gpu: &str, version: &str, work: impl Fn(Context) -> T) -> T {
@@ -19,12 +20,15 @@ fn with_context<T>(engine: Engine, model: &str, gpu: &str, version: &str, work: 
 }
 
 fn worker(gpu: &str, version: &str, launch: &Launch) -> Worker {
-    with_context(launch.engine, &model_named(launch).unwrap().text, gpu, version, |context| read(launch, context).unwrap())
+    with_context(launch.engine, &model_named(launch).unwrap().text, gpu, version, |context| {
+        read(launch, context).unwrap()
+    })
 }
 
 #[test]
 fn sglang_divides_its_totals_among_dp_ranks() {
-    let flags = "sglang serve --model-path dsr1 --tp 8 --dp 8 --enable-dp-attention --chunked-prefill-size 32k";
+    let flags =
+        "sglang serve --model-path dsr1 --tp 8 --dp 8 --enable-dp-attention --chunked-prefill-size 32k";
     let shared = worker("b200", "0.5.17", &parse(&format!("{flags} --max-running-requests 100")));
     assert_eq!((shared.max_seqs, shared.token_budget, shared.layout.tp), (12, 4000, 1));
     assert_eq!(shared.graphs.full, [1, 2, 4, 8, 12]);
@@ -44,7 +48,9 @@ fn sglangs_default_fraction_follows_its_reserve() {
 #[test]
 fn hicache_size_is_decimal_and_was_taken_twice_by_hybrids() {
     let size = |model: &str, version| {
-        let launch = parse(&format!("sglang serve --model-path {model} --tp 8 --enable-hierarchical-cache --hicache-size 100"));
+        let launch = parse(&format!(
+            "sglang serve --model-path {model} --tp 8 --enable-hierarchical-cache --hicache-size 100"
+        ));
         worker("b300", version, &launch).host_pools[0].size
     };
     assert_eq!(size("dsr1", "0.5.12"), HostSize::PerGpu(GB * 100.0));
@@ -55,15 +61,23 @@ fn hicache_size_is_decimal_and_was_taken_twice_by_hybrids() {
 #[test]
 fn tensorrt_without_padding_has_no_graph_between_its_sizes() {
     let bare = worker("h200", "", &parse("trtllm-serve dsr1 --tp_size 8 --max_batch_size 100"));
-    assert_eq!([32, 33, 64].map(|n| bare.graphs.decode(n).mode), [GraphMode::Full, GraphMode::Eager, GraphMode::Full]);
-    let padded = parse(r#"trtllm-serve dsr1 --max_batch_size 100 --cuda_graph_config {"enable_padding":true}"#);
+    assert_eq!(
+        [32, 33, 64].map(|n| bare.graphs.decode(n).mode),
+        [GraphMode::Full, GraphMode::Eager, GraphMode::Full]
+    );
+    let padded =
+        parse(r#"trtllm-serve dsr1 --max_batch_size 100 --cuda_graph_config {"enable_padding":true}"#);
     assert_eq!([33, 97].map(|n| worker("h200", "", &padded).graphs.decode(n).padded), [40, 100]);
 }
 
 #[test]
 fn atom_counts_requests_and_does_not_add_its_limit() {
     let flags = "--max-num-seqs 20 --method mtp --num-speculative-tokens 3 --spec-decode-acceptance-rate 0.5";
-    let atom = worker("mi355x", "", &parse(&format!("python3 -m atom.entrypoints.openai_server --model dsr1 -tp 8 {flags}")));
+    let atom = worker(
+        "mi355x",
+        "",
+        &parse(&format!("python3 -m atom.entrypoints.openai_server --model dsr1 -tp 8 {flags}")),
+    );
     assert_eq!(atom.graphs.full, [4, 8, 16, 32, 64]);
     assert_eq!(atom.draft.unwrap().pinned, Some(2.5));
 }
@@ -92,8 +106,14 @@ fn every_engine_reads_back_what_it_writes() {
 
 #[test]
 fn a_what_if_replaces_any_spelling_and_keeps_the_rest_of_a_map() {
-    let mut launch = parse(r#"vllm serve dsr1 -tp 4 --max_num_seqs 8 -sc {"method":"mtp","num_speculative_tokens":1}"#);
-    for change in ["tensor-parallel-size=8", "max-num-seqs=", "speculative-config.num_speculative_tokens=3", "kv-offloading-size=80"] {
+    let mut launch =
+        parse(r#"vllm serve dsr1 -tp 4 --max_num_seqs 8 -sc {"method":"mtp","num_speculative_tokens":1}"#);
+    for change in [
+        "tensor-parallel-size=8",
+        "max-num-seqs=",
+        "speculative-config.num_speculative_tokens=3",
+        "kv-offloading-size=80",
+    ] {
         change.parse::<WhatIf>().unwrap().apply(&mut launch).unwrap();
     }
     let changed = worker("b200", "0.27", &launch);

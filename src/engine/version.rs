@@ -12,7 +12,8 @@ impl FromStr for Version {
     /// Takes `0.26`, `v0.5.12` and `1.3.0rc4`.
     fn from_str(text: &str) -> Result<Self, String> {
         let digits = text.trim_start_matches('v').split(|c: char| !c.is_ascii_digit() && c != '.').next();
-        let parts: Vec<u32> = digits.unwrap_or_default().split('.').map_while(|part| part.parse().ok()).collect();
+        let parts: Vec<u32> =
+            digits.unwrap_or_default().split('.').map_while(|part| part.parse().ok()).collect();
         match parts[..] {
             [major, minor] => Ok(Self(major, minor, 0)),
             [major, minor, patch, ..] => Ok(Self(major, minor, patch)),
@@ -57,7 +58,10 @@ pub(super) struct History {
 
 impl History {
     pub fn release(&self, engine: &str, clues: Clues) -> Release {
-        let assume = |version: Version, why: &str| Release { version, assumed: Some(format!("{engine} {version}, {why}")) };
+        let assume = |version: Version, why: &str| Release {
+            version,
+            assumed: Some(format!("{engine} {version}, {why}")),
+        };
         // An engine with no dated releases has one set of rules.
         if self.dated.is_empty() {
             return Release { version: self.newest, assumed: None };
@@ -84,8 +88,11 @@ impl History {
 }
 
 fn date_in(tag: &str) -> Option<u32> {
-    let numbers = tag.split(|c: char| !c.is_ascii_alphanumeric()).filter_map(|part| part.get(..8)?.parse::<u32>().ok());
-    numbers.into_iter().find(|date| (2024..2100).contains(&(date / 10_000)) && (1..=12).contains(&(date / 100 % 100)))
+    let numbers =
+        tag.split(|c: char| !c.is_ascii_alphanumeric()).filter_map(|part| part.get(..8)?.parse::<u32>().ok());
+    numbers
+        .into_iter()
+        .find(|date| (2024..2100).contains(&(date / 10_000)) && (1..=12).contains(&(date / 100 % 100)))
 }
 
 #[cfg(test)]
@@ -102,7 +109,10 @@ mod tests {
     fn a_tag_wins_over_its_date_which_wins_over_the_commits() {
         let july = Some(20260712);
         assert_eq!(release(Engine::Vllm, "vllm/vllm-openai:v0.21.0-cu130", july), ("0.21".into(), false));
-        assert_eq!(release(Engine::Sglang, "lmsysorg/sglang:nightly-dev-20260520-ab12", july), ("0.5.12".into(), true));
+        assert_eq!(
+            release(Engine::Sglang, "lmsysorg/sglang:nightly-dev-20260520-ab12", july),
+            ("0.5.12".into(), true)
+        );
         assert_eq!(release(Engine::Vllm, "vllm/vllm-openai:nightly-3696c77", july), ("0.25".into(), true));
     }
 

@@ -24,9 +24,12 @@ impl FromStr for WhatIf {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let (name, value) = text.split_once('=').ok_or("expected [ROLE.]FLAG=VALUE, as in decode.max-num-seqs=128")?;
+        let (name, value) =
+            text.split_once('=').ok_or("expected [ROLE.]FLAG=VALUE, as in decode.max-num-seqs=128")?;
         let roles = [Role::Aggregated, Role::Prefill, Role::Decode];
-        let scoped = roles.into_iter().find_map(|role| Some((role, name.strip_prefix(role.name())?.strip_prefix('.')?)));
+        let scoped = roles
+            .into_iter()
+            .find_map(|role| Some((role, name.strip_prefix(role.name())?.strip_prefix('.')?)));
         let name = scoped.map_or(name, |(_, rest)| rest).trim_start_matches('-');
         if name.is_empty() || name.matches('.').count() > 8 {
             return Err(format!("`{text}` names no flag"));
@@ -52,7 +55,9 @@ impl WhatIf {
         let rules = launch.engine.rules();
         let (head, path) = self.name.split_once('.').unwrap_or((&self.name, ""));
         let full = rules.full_name(head);
-        let is_same = |flag: &Flag| rules.full_name(&flag.name).trim_start_matches("no-") == full.trim_start_matches("no-");
+        let is_same = |flag: &Flag| {
+            rules.full_name(&flag.name).trim_start_matches("no-") == full.trim_start_matches("no-")
+        };
         let old = launch.flags.iter().rfind(|flag| is_same(flag));
         let text = match old {
             _ if path.is_empty() => self.value.clone(),
@@ -71,7 +76,8 @@ impl WhatIf {
 
     /// A JSON map with our value at a dotted path.
     fn merged(&self, json: &str, path: &str) -> Result<String> {
-        let mut whole: Value = serde_json::from_str(json).map_err(|cause| Error::at(&self.at, format!("the value to change is not JSON: {cause}")))?;
+        let mut whole: Value = serde_json::from_str(json)
+            .map_err(|cause| Error::at(&self.at, format!("the value to change is not JSON: {cause}")))?;
         let value = match self.value.as_str() {
             "" => Value::Null,
             text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
@@ -82,7 +88,11 @@ impl WhatIf {
 
     fn change_store(&self, launch: &mut Launch) -> Result<()> {
         if let Some(file) = launch.files.values_mut().find(|file| file.text.contains(mooncake::SEGMENT)) {
-            *file = super::Attachment { text: self.merged(&file.text, &self.name)?, lines: vec![self.at.clone()], unknown: Vec::new() };
+            *file = super::Attachment {
+                text: self.merged(&file.text, &self.name)?,
+                lines: vec![self.at.clone()],
+                unknown: Vec::new(),
+            };
         }
         Ok(())
     }

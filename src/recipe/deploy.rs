@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Point, Pool, Status};
 use crate::catalog::{Catalog, Curve, DraftIdentity, Gpu, Model, Weights, closest_curves};
 use crate::deployment::{Deployment, Host, Load, Scenario, Worker, Workload};
-use crate::engine::{self, Context, Version};
+use crate::engine::{self, Clues, Context, Version};
 use crate::error::{Error, Result};
 use crate::units::Bytes;
 
@@ -20,6 +20,8 @@ const USUAL_LENGTH: u32 = 1024;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub engine_version: Option<Version>,
+    /// Versions of the images whose names hold these texts.
+    pub pins: Vec<(String, Version)>,
     pub host_memory: Option<Bytes>,
 }
 
@@ -32,7 +34,7 @@ impl Point {
         for draft in workers.iter_mut().filter_map(|worker| worker.draft.as_mut()) {
             draft.golden = self.golden(catalog, &weights.model, &draft.identity);
         }
-        let release = first.launch.engine.release(options.engine_version, self.image.as_deref());
+        let release = first.launch.engine.release(self.clues(options));
         let mut assumptions: Vec<String> = weights.guess.into_iter().chain(release.assumed).collect();
         let host = self.host(catalog, gpu, options, &workers, &mut assumptions);
         let load = self.load(catalog, &weights.model, &mut assumptions)?;
@@ -68,6 +70,17 @@ impl Point {
         }
     }
 
+    fn clues(&self, options: &Options) -> Clues<'_> {
+        let image = self.image.as_deref();
+        let pinned =
+            options.pins.iter().rfind(|(part, _)| image.is_some_and(|image| image.contains(part.as_str())));
+        Clues {
+            stated: pinned.map(|(_, version)| *version).or(options.engine_version),
+            image,
+            date: self.date,
+        }
+    }
+
     fn first_pool(&self) -> Result<&Pool> {
         self.pools()?.next().ok_or_else(|| Error::at(&self.at, "the recipe starts no worker"))
     }
@@ -89,15 +102,15 @@ impl Point {
 
     fn workers(&self, weights: Option<&Weights>, gpu: &Gpu, options: &Options) -> Result<Vec<Worker>> {
         let read = |pool: &Pool| {
-            let release = pool.launch.engine.release(options.engine_version, self.image.as_deref());
+            let release = pool.launch.engine.release(self.clues(options));
             let worker =
                 engine::read(&pool.launch, Context { weights, gpu, release: &release, role: pool.role })?;
-            let gpus = u64::from(pool.count) * u64::from(worker.layout.gpus());
+            let gpus = u64::from(pool.count) * u64::from(worker.count) * u64::from(worker.layout.gpus());
             if gpus > MOST_GPUS {
                 let cause = format!("these workers take {gpus} GPUs; at most {MOST_GPUS} are modelled");
                 return Err(Error::at(&worker.at, cause));
             }
-            Ok(Worker { count: pool.count, ..worker })
+            Ok(Worker { count: pool.count * worker.count, ..worker })
         };
         self.pools()?.map(read).collect()
     }

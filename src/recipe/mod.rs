@@ -12,6 +12,7 @@ mod srt;
 mod target;
 #[cfg(test)]
 mod tests;
+mod what_if;
 mod workflow;
 
 pub use command_line::from_command_line;

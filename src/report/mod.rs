@@ -15,6 +15,7 @@ pub mod rule;
 pub mod sweep_files;
 mod table;
 mod terminal;
+pub mod what_if;
 
 pub use document::json;
 pub use table::Table;

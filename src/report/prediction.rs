@@ -13,7 +13,7 @@ use crate::deployment::Worker;
 use crate::units::{Bytes, Seconds};
 
 /// Terms that add up to the GPU's memory, unless the budget is overshot: JSON key, title and size.
-fn ledger_terms(ledger: &Ledger) -> [(&'static str, &'static str, Bytes); 8] {
+pub(super) fn ledger_terms(ledger: &Ledger) -> [(&'static str, &'static str, Bytes); 8] {
     [
         ("weights_gib", "weights", ledger.weights.total()),
         ("activations_gib", "activations", ledger.activations),
@@ -59,7 +59,7 @@ pub fn json(answers: &Answers<Assessment>) -> String {
     point_names::json(answers, |Assessment { system, forecast, interval, .. }| {
         let deployment = &system.deployment;
         let fields = json!({
-            "model": deployment.model.name, "gpu": deployment.gpu.name, "gpus": deployment.gpus(),
+            "model": deployment.model.name, "gpu": deployment.gpu.name, "gpus": deployment.gpus(), "engine": deployment.engine,
             "assumptions": deployment.assumptions, "workers": system.pools().map(pool_json).collect::<Value>(),
         });
         let forecast = forecast.as_ref().map(|forecast| forecast_json(forecast, *interval));
@@ -76,7 +76,7 @@ fn forecast_json(forecast: &Forecast, interval: f64) -> Value {
         "interactivity": forecast.interactivity(), "in_flight": forecast.in_flight, "batch": forecast.typical.batch,
         "acceptance_length": forecast.accepted, "cache_hit": forecast.hit, "limit": forecast.limit(),
         "step_ms": object(step_terms(&forecast.typical.step).map(|(name, time)| (name, time.ms()))),
-        "stall_ms": forecast.typical.stall.ms(),
+        "gpu_cache_hit": forecast.gpu_hit, "latency_ms": forecast.latency.ms(), "stall_ms": forecast.typical.stall.ms(),
     });
     super::document::joined(object(HEADLINE.into_iter().zip(headline(forecast, interval))), details)
 }

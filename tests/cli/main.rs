@@ -2,5 +2,7 @@
 
 mod commands;
 mod incidents;
+mod plan;
 mod rules;
 mod support;
+mod what_if;

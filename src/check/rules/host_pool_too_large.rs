@@ -23,7 +23,7 @@ pub const RULE: Rule = Rule {
 
 fn check(subject: &Subject) -> Option<Fault> {
     let (worker, host) = (subject.worker, &subject.sized.host);
-    let size = |pool: &HostPool| per_gpu(pool, &subject.sized.ledger, host.gpus);
+    let size = |pool: &HostPool| per_gpu(pool, &subject.sized.ledger, host.gpus, host.limit);
     let pool = worker.host_pools.iter().max_by(|a, b| size(a).0.total_cmp(&size(b).0))?;
     let (limit, left) = host.limit.zip(host.left())?;
     // On a small machine, a small pool is not what makes memory scarce.
@@ -65,6 +65,8 @@ fn setting(subject: &Subject, pool: &HostPool, size: Bytes) -> String {
         HostSize::PerNode(_) => {
             format!("{}{suffix}", (size * f64::from(subject.sized.host.gpus) / unit).floor())
         }
-        HostSize::TimesGpuPool(_) => format!("{}", (10.0 * (size / subject.sized.ledger.kv)).floor() / 10.0),
+        HostSize::TimesGpuPool(_) | HostSize::TimesGpuPoolWithin(..) => {
+            format!("{}", (10.0 * (size / subject.sized.ledger.kv)).floor() / 10.0)
+        }
     }
 }

@@ -6,7 +6,9 @@ use super::flags::{Flags, Given, LARGEST_DRAFT, Spelling, place, read};
 use super::version::History;
 use super::{Context, DraftRequest, Launch, Outline, Rules, Settings, Version, Word, lmcache, vllm};
 use crate::catalog::{DraftIdentity, DraftMethod, Vendor};
-use crate::deployment::{Budget, BudgetRule, Cache, Graphs, Knob, LadderUnit, Layout, Origin, StatePool, Worker};
+use crate::deployment::{
+    Budget, BudgetRule, Cache, Graphs, Knob, LadderUnit, Layout, Origin, StatePool, Worker,
+};
 use crate::error::Result;
 use crate::source::Span;
 
@@ -14,7 +16,11 @@ pub(super) struct Atom;
 
 static SPELLING: Spelling = Spelling {
     known: &[],
-    aliases: &[("tp", "tensor-parallel-size"), ("dp", "data-parallel-size"), ("pp", "pipeline-parallel-size")],
+    aliases: &[
+        ("tp", "tensor-parallel-size"),
+        ("dp", "data-parallel-size"),
+        ("pp", "pipeline-parallel-size"),
+    ],
     underscores: true,
     suffixes: &[],
 };
@@ -54,12 +60,16 @@ impl Rules for Atom {
         worker.token_budget = read(&flags.get("max-num-batched-tokens")?, Given::count)?.unwrap_or(16384);
         worker.max_len = read(&flags.get("max-model-len")?, Given::count)?.unwrap_or(worker.max_len);
         worker.mixes_prefill = false;
-        worker.origins.extend(vllm::origins(&flags)?.into_iter().chain([(Knob::Ladder, flags.origin(SIZES)?)]));
+        worker
+            .origins
+            .extend(vllm::origins(&flags)?.into_iter().chain([(Knob::Ladder, flags.origin(SIZES)?)]));
 
         // The flag has vLLM's name, but these sizes count requests, and the batch limit is not added.
         let listed = read(&flags.get(SIZES)?, Given::sizes)?;
-        let sizes = listed.as_deref().unwrap_or(&DEFAULT_SIZES).iter().filter(|_| !flags.is_on("enforce-eager"));
-        let full = sizes.filter(|size| **size <= worker.batch_limit()).map(|size| size * worker.width()).collect();
+        let sizes =
+            listed.as_deref().unwrap_or(&DEFAULT_SIZES).iter().filter(|_| !flags.is_on("enforce-eager"));
+        let full =
+            sizes.filter(|size| **size <= worker.batch_limit()).map(|size| size * worker.width()).collect();
         worker.graphs = Graphs { full, listed, unit: LadderUnit::Requests, ..Graphs::default() };
 
         let fraction = read(&flags.get("gpu-memory-utilization")?, Given::fraction)?.unwrap_or(0.9);
@@ -87,7 +97,13 @@ fn layout(flags: &Flags) -> Result<Layout> {
     let (tp, dp) = (flags.ranks("tensor-parallel-size")?, flags.ranks("data-parallel-size")?);
     let ep = if flags.is_on("enable-expert-parallel") { tp * dp } else { 1 };
     let (tp, dp) = if flags.is_on("enable-dp-attention") { (1, tp * dp) } else { (tp, dp) };
-    Ok(Layout { tp, dp, ep, pp: flags.ranks("pipeline-parallel-size")?, dcp: flags.ranks("decode-context-parallel-size")? })
+    Ok(Layout {
+        tp,
+        dp,
+        ep,
+        pp: flags.ranks("pipeline-parallel-size")?,
+        dcp: flags.ranks("decode-context-parallel-size")?,
+    })
 }
 
 fn draft(flags: &Flags) -> Result<Option<DraftRequest>> {

@@ -11,7 +11,10 @@ pub fn write(settings: &Settings, context: Context) -> Launch {
     launch.switch("enable-dp-attention", layout.dp > 1);
     launch.switch("enable-expert-parallel", layout.ep > 1);
     launch.set("kv-cache-dtype", Some("fp8"));
-    launch.switch(if settings.prefix_caching { "enable-prefix-caching" } else { "no-enable-prefix-caching" }, true);
+    launch.switch(
+        if settings.prefix_caching { "enable-prefix-caching" } else { "no-enable-prefix-caching" },
+        true,
+    );
     launch.set("max-model-len", settings.max_len);
     launch.set("max-num-seqs", settings.max_seqs);
     launch.set("max-num-batched-tokens", settings.token_budget);

@@ -28,7 +28,13 @@ pub fn largest(flags: &Flags, context: Context, worker: &Worker) -> Result<u32> 
     let follows_limit = context.release.version >= V1 && flags.get("max-running-requests")?.is_some();
     let default = match (context.gpu.memory_gib, worker.layout.stage_gpus() < 4) {
         _ if follows_limit => worker.max_seqs,
-        (..60.0, small) => if small { 32 } else { 160 },
+        (..60.0, small) => {
+            if small {
+                32
+            } else {
+                160
+            }
+        }
         (..160.0, true) => 256,
         _ => 512,
     };
@@ -67,7 +73,8 @@ pub fn capture(flags: &Flags, context: Context, worker: &mut Worker) -> Result<(
         (false, _) => steps(DRAFTING, top).chain([top]).collect(),
     });
     let overlap = flags.is_on("enable-two-batch-overlap");
-    let gathers = worker.layout.dp > 1 || uses_all_to_all(flags)? || flags.get("moe-dense-tp-size")?.is_some();
+    let gathers =
+        worker.layout.dp > 1 || uses_all_to_all(flags)? || flags.get("moe-dense-tp-size")?.is_some();
     let alignment = if gathers { worker.layout.tp } else { 1 } * if overlap { 2 } else { 1 };
     let pool = worker.max_seqs.next_multiple_of(alignment);
     if top > pool {
@@ -93,13 +100,16 @@ fn prefill_sizes(flags: &Flags, context: Context, worker: &Worker) -> Result<Vec
         && context.gpu.vendor == Vendor::Nvidia
         && worker.layout.dp * worker.layout.pp == 1
         && !uses_all_to_all(flags)?
-        && context.model().is_some_and(|m| m.vision_params == 0.0 && m.attention.iter().all(|a| a.indexer().is_none()));
+        && context
+            .model()
+            .is_some_and(|m| m.vision_params == 0.0 && m.attention.iter().all(|a| a.indexer().is_none()));
     let wanted = backend.map_or(plain, |backend| backend.text() != "disabled");
     if !wanted || worker.role == Role::Decode || switches.iter().any(|name| flags.is_on(name)) {
         return Ok(Vec::new());
     }
     let latent_cap = if context.release.version >= V1 { 8192 } else { 2048 };
-    let cap = if context.model().is_some_and(|model| model.has_latent_cache()) { latent_cap } else { 1 << 17 };
+    let cap =
+        if context.model().is_some_and(|model| model.has_latent_cache()) { latent_cap } else { 1 << 17 };
     let maximum = read(&setting(flags, "prefill.max_bs", "cuda-graph-max-bs-prefill")?, Given::batch)?;
     let listed = read(&setting(flags, "prefill.bs", "cuda-graph-bs-prefill")?, Given::sizes)?;
     Ok(listed.unwrap_or_else(|| steps(PREFILL, maximum.unwrap_or(worker.token_budget.min(cap))).collect()))

@@ -14,9 +14,13 @@ pub fn budget(flags: &Flags, context: Context, worker: &Worker) -> Result<Budget
     let given = read(&flags.get("mem-fraction-static")?, Given::fraction)?;
     let fraction = given.map_or_else(|| default_fraction(flags, context, worker), Ok)?;
     // On ROCm the backend defaults to aiter, except for sparse attention, which has its own.
-    let sparse = context.model().is_some_and(|model| model.attention.iter().any(|group| group.indexer().is_some()));
-    let aiter = flags.text("attention-backend")?.map_or(context.gpu.vendor == Vendor::Amd && !sparse, |name| name == "aiter");
-    let opted_out = flags.env("SGLANG_AITER_HONOR_EXPLICIT_MEM_FRACTION")?.is_some_and(|given| given.is_true());
+    let sparse =
+        context.model().is_some_and(|model| model.attention.iter().any(|group| group.indexer().is_some()));
+    let aiter = flags
+        .text("attention-backend")?
+        .map_or(context.gpu.vendor == Vendor::Amd && !sparse, |name| name == "aiter");
+    let opted_out =
+        flags.env("SGLANG_AITER_HONOR_EXPLICIT_MEM_FRACTION")?.is_some_and(|given| given.is_true());
     let scaled = aiter && worker.max_len > 8192 && !(opted_out && context.release.version >= V1);
     let symmetric = read(&flags.env("SGLANG_SYMM_MEM_PREALLOC_GB_SIZE")?, Given::amount)?.unwrap_or(4.0);
     Ok(Budget {
@@ -31,7 +35,8 @@ pub fn budget(flags: &Flags, context: Context, worker: &Worker) -> Result<Budget
 /// `f = 1 - reserve / total`, with the reserve in MiB for activations, graphs and ranks.
 fn default_fraction(flags: &Flags, context: Context, worker: &Worker) -> Result<f64> {
     let by_role = context.release.version >= v(17);
-    let (decodes_only, prefills_only) = (by_role && worker.role == Role::Decode, by_role && worker.role == Role::Prefill);
+    let (decodes_only, prefills_only) =
+        (by_role && worker.role == Role::Decode, by_role && worker.role == Role::Prefill);
     let dp = f64::from(worker.layout.dp);
     let tokens = if decodes_only { worker.max_seqs * worker.width() } else { worker.token_budget };
     let batch = if prefills_only { 0.0 } else { f64::from(ladder::largest(flags, context, worker)?) };
@@ -45,13 +50,22 @@ fn default_fraction(flags: &Flags, context: Context, worker: &Worker) -> Result<
     let reserve = 512.0 + 1.5 * f64::from(tokens.max(2048)) + 2.0 * batch + ranks + gathered + prefill_graphs;
     let floor = if context.gpu.memory_gib > 60.0 { 10240.0 } else { 0.0 };
     let extra = match worker.draft.as_ref().map(|draft| draft.identity.method) {
-        _ if by_role => if flags.text("moe-a2a-backend")?.as_deref() == Some("deepep") { 2048.0 } else { 0.0 },
+        _ if by_role => {
+            if flags.text("moe-a2a-backend")?.as_deref() == Some("deepep") {
+                2048.0
+            } else {
+                0.0
+            }
+        }
         None | Some(DraftMethod::Ngram) => 0.0,
         Some(DraftMethod::Standalone) => 6144.0,
         Some(_) => 4096.0,
     };
-    let sees = context.model().is_some_and(|model| model.vision_params > 0.0) && worker.loads_vision && !decodes_only;
-    let fraction = (1.0 - MIB * (reserve.max(floor) + extra) / context.gpu.memory()) * if sees { 0.95 } else { 1.0 };
+    let sees = context.model().is_some_and(|model| model.vision_params > 0.0)
+        && worker.loads_vision
+        && !decodes_only;
+    let fraction =
+        (1.0 - MIB * (reserve.max(floor) + extra) / context.gpu.memory()) * if sees { 0.95 } else { 1.0 };
     Ok(((fraction * 1e3).round() / 1e3).max(0.01))
 }
 
@@ -63,7 +77,8 @@ pub fn cache(flags: &Flags, context: Context, worker: &Worker) -> Result<Cache> 
     let plain = backend.map_or(plain_by_default, |name| matches!(name.as_str(), "trtllm" | "tilelang"));
     let window_ratio = read(&flags.get("swa-full-tokens-ratio")?, Given::amount)?;
     let strategy = flags.text("mamba-radix-cache-strategy")?.or(flags.text("mamba-scheduler-strategy")?);
-    let slots = read(&flags.get("max-mamba-cache-size")?, Given::count)?.map(|slots| slots / worker.layout.dp);
+    let slots =
+        read(&flags.get("max-mamba-cache-size")?, Given::count)?.map(|slots| slots / worker.layout.dp);
     let one_each = !prefix_caching && worker.origin(crate::deployment::Knob::MaxSeqs).at.is_some();
     let ratio = read(&flags.get("mamba-full-memory-ratio")?, Given::amount)?.unwrap_or(0.9);
     Ok(Cache {
@@ -74,14 +89,20 @@ pub fn cache(flags: &Flags, context: Context, worker: &Worker) -> Result<Cache> 
             true => Windows::Whole,
             false => Windows::Reserved(window_ratio.unwrap_or(if compressed { 0.1 } else { 0.8 })),
         },
-        state_value: Bytes(if flags.text("mamba-ssm-dtype")?.is_some_and(|dtype| dtype.ends_with("16")) { 2.0 } else { 4.0 }),
+        state_value: Bytes(if flags.text("mamba-ssm-dtype")?.is_some_and(|dtype| dtype.ends_with("16")) {
+            2.0
+        } else {
+            4.0
+        }),
         states_per_request: match strategy.as_deref() {
             _ if !prefix_caching => 1,
             Some("extra_buffer") => 5,
             _ => 3,
         },
         draft_states: !flags.is_on("enable-linear-replayssm-spec"),
-        state_pool: slots.or(one_each.then_some(worker.max_seqs)).map_or(StatePool::Ratio(ratio), StatePool::Slots),
+        state_pool: slots
+            .or(one_each.then_some(worker.max_seqs))
+            .map_or(StatePool::Ratio(ratio), StatePool::Slots),
         prefix_caching,
         ..Cache::new(context.kv_format(flags.text("kv-cache-dtype")?.as_deref()))
     })

@@ -45,7 +45,10 @@ impl Rules for Sglang {
     }
 
     fn image(&self, Version(major, minor, patch): Version, vendor: Vendor) -> String {
-        format!("lmsysorg/sglang{}:v{major}.{minor}.{patch}", if vendor == Vendor::Amd { "-rocm" } else { "" })
+        format!(
+            "lmsysorg/sglang{}:v{major}.{minor}.{patch}",
+            if vendor == Vendor::Amd { "-rocm" } else { "" }
+        )
     }
 
     fn full_name(&self, spelled: &str) -> String {
@@ -89,7 +92,11 @@ impl Rules for Sglang {
 /// `tp-size` counts every GPU of a stage; DP attention splits them into ranks.
 fn layout(flags: &Flags) -> Result<Layout> {
     let gpus = flags.ranks("tp-size")?;
-    let dp = if flags.is_on("enable-dp-attention") { flags.ranks("dp-size")? } else { flags.ranks("attn-dp-size")? };
+    let dp = if flags.is_on("enable-dp-attention") {
+        flags.ranks("dp-size")?
+    } else {
+        flags.ranks("attn-dp-size")?
+    };
     Ok(Layout {
         tp: (gpus / dp).max(1),
         dp,
@@ -106,7 +113,8 @@ fn uses_all_to_all(flags: &Flags) -> Result<bool> {
 /// Source: `resolve_max_num_reqs` and `_handle_gpu_memory_settings`.
 fn limits(flags: &Flags, context: Context, worker: &mut Worker) -> Result<()> {
     let dp = worker.layout.dp;
-    let [length, requests, chunk] = ["context-length", "max-running-requests", "chunked-prefill-size"].map(|name| flags.get(name));
+    let [length, requests, chunk] =
+        ["context-length", "max-running-requests", "chunked-prefill-size"].map(|name| flags.get(name));
     let (length, requests, chunk) = (length?, requests?, chunk?);
     worker.max_len = read(&length, Given::count)?.unwrap_or(worker.max_len);
 
@@ -115,9 +123,15 @@ fn limits(flags: &Flags, context: Context, worker: &mut Worker) -> Result<()> {
     let unset = if worker.max_len <= 1 << 17 { 4096 } else { 2048 };
     worker.max_seqs = total.map_or(unset, |total| (total / dp).max(1));
     if let Some(total) = total.filter(|total| *total < dp) {
-        let cause = format!("max-running-requests is a total, and {total} over {dp} DP ranks leaves each with none");
+        let cause =
+            format!("max-running-requests is a total, and {total} over {dp} DP ranks leaves each with none");
         let fix = format!("set max-running-requests to {dp} or more");
-        worker.objections.push(Objection::new(Topic::NoSlots, place(&requests).unwrap_or(&worker.at), cause, fix));
+        worker.objections.push(Objection::new(
+            Topic::NoSlots,
+            place(&requests).unwrap_or(&worker.at),
+            cause,
+            fix,
+        ));
     }
 
     let default = match context.gpu.memory_gib {
@@ -155,7 +169,12 @@ fn refusals(flags: &Flags, context: Context, worker: &mut Worker) -> Result<()> 
     ];
     for (name, instead) in removed.iter().filter(|_| version >= V1) {
         let refuse = |flag: &super::Flag| {
-            Objection::new(Topic::FlagRefused, &flag.at, format!("SGLang {version} refuses --{name}"), format!("use {instead}"))
+            Objection::new(
+                Topic::FlagRefused,
+                &flag.at,
+                format!("SGLang {version} refuses --{name}"),
+                format!("use {instead}"),
+            )
         };
         worker.objections.extend(flags.all(name).next_back().map(|flag| refuse(flag).by_version()));
     }

@@ -13,9 +13,13 @@ pub fn add_pools(flags: &Flags, context: Context, worker: &mut Worker) -> Result
     let size = flags.get("hicache-size")?;
     let pool = match read(&size, Given::amount)?.filter(|gb| *gb > 0.0) {
         Some(gb) => {
-            if let Some(at) = place(&size).filter(|_| context.model_is(&["deepseek_v4"]) && context.release.version < V1) {
+            if let Some(at) =
+                place(&size).filter(|_| context.model_is(&["deepseek_v4"]) && context.release.version < V1)
+            {
                 let cause = "SGLang refuses hicache-size for this model's compressed cache";
-                worker.objections.push(Objection::new(Topic::FlagRefused, at, cause, "use hicache-ratio").by_version());
+                worker
+                    .objections
+                    .push(Objection::new(Topic::FlagRefused, at, cause, "use hicache-ratio").by_version());
             }
             let unit = GB * side_pools(context, worker);
             HostPool::per_gpu("HiCache", unit * gb, (unit, ""), Origin::new("hicache-size", place(&size)))
@@ -24,7 +28,9 @@ pub fn add_pools(flags: &Flags, context: Context, worker: &mut Worker) -> Result
             let ratio = flags.get("hicache-ratio")?;
             let share = read(&flags.get("hicache-host-memory-fraction")?, Given::fraction)?;
             let size = match read(&ratio, Given::amount)? {
-                None if share.is_some() || context.release.version >= V1 => HostSize::TimesGpuPoolWithin(2.0, share.unwrap_or(0.8)),
+                None if share.is_some() || context.release.version >= V1 => {
+                    HostSize::TimesGpuPoolWithin(2.0, share.unwrap_or(0.8))
+                }
                 ratio => HostSize::TimesGpuPool(ratio.unwrap_or(2.0)),
             };
             let origin = Origin::new("hicache-ratio", place(&ratio).or(Some(&switch.at)));
@@ -34,13 +40,17 @@ pub fn add_pools(flags: &Flags, context: Context, worker: &mut Worker) -> Result
     worker.host_pools.push(pool);
 
     if flags.text("hicache-storage-backend")?.as_deref() == Some("mooncake") {
-        let segment = mooncake::setting(flags.launch, mooncake::SEGMENT)?.or(flags.env("MOONCAKE_GLOBAL_SEGMENT_SIZE")?);
+        let segment = mooncake::setting(flags.launch, mooncake::SEGMENT)?
+            .or(flags.env("MOONCAKE_GLOBAL_SEGMENT_SIZE")?);
         // Unlike vLLM's, this segment is divided among the ranks.
         let stages = if context.release.version >= V1 { worker.layout.pp } else { 1 };
         let ranks = f64::from(worker.layout.stage_gpus() * stages);
-        let total = read(&segment, |given| mooncake::size(given).ok_or_else(|| given.invalid("a size such as 64gb")))?;
+        let total = read(&segment, |given| {
+            mooncake::size(given).ok_or_else(|| given.invalid("a size such as 64gb"))
+        })?;
         let origin = Origin::new(mooncake::SEGMENT, place(&segment));
-        let pool = HostPool::per_gpu("Mooncake", total.unwrap_or(GIB * 4.0) / ranks, (GIB / ranks, "gb"), origin);
+        let pool =
+            HostPool::per_gpu("Mooncake", total.unwrap_or(GIB * 4.0) / ranks, (GIB / ranks, "gb"), origin);
         worker.host_pools.push(HostPool { usable: mooncake::WATERMARK, stores_once: true, ..pool });
     }
     Ok(())

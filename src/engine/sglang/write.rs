@@ -20,9 +20,16 @@ pub fn write(settings: &Settings, context: Context) -> Launch {
     launch.set("max-running-requests", settings.max_seqs.map(|seqs| seqs * layout.dp));
     launch.set("chunked-prefill-size", settings.token_budget.map(|tokens| tokens * layout.dp));
     launch.set("mem-fraction-static", settings.fraction);
-    launch.set_list(if version >= v(14) { "cuda-graph-bs-decode" } else { "cuda-graph-bs" }, settings.requests_captured());
+    launch.set_list(
+        if version >= v(14) { "cuda-graph-bs-decode" } else { "cuda-graph-bs" },
+        settings.requests_captured(),
+    );
     if let Some((drafter, len)) = &settings.draft {
-        let algorithm = if drafter.method == DraftMethod::Mtp { "EAGLE".into() } else { drafter.method.name().to_uppercase() };
+        let algorithm = if drafter.method == DraftMethod::Mtp {
+            "EAGLE".into()
+        } else {
+            drafter.method.name().to_uppercase()
+        };
         launch.set("speculative-algorithm", Some(algorithm));
         launch.set("speculative-draft-model-path", drafter.id.as_ref());
         if drafter.method == DraftMethod::Dspark {

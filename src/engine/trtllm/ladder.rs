@@ -20,16 +20,23 @@ pub fn capture(options: &Options, worker: &mut Worker) -> Result<()> {
     }
     let pads = options.is_on("cuda_graph_config.enable_padding")?;
     let listed = read(&list, Given::sizes)?.filter(|sizes| !sizes.is_empty());
-    let maximum = read(&maximum, Given::amount)?.filter(|most| *most > 0.0).map(|most| most.min(131_072.0) as u32);
-    if let Some((largest, most)) = listed.as_ref().and_then(|sizes| sizes.last()).zip(maximum).filter(|(a, b)| *a != b) {
+    let maximum =
+        read(&maximum, Given::amount)?.filter(|most| *most > 0.0).map(|most| most.min(131_072.0) as u32);
+    if let Some((largest, most)) =
+        listed.as_ref().and_then(|sizes| sizes.last()).zip(maximum).filter(|(a, b)| *a != b)
+    {
         let cause = format!("{MAXIMUM} is {most}, but the largest of its batch_sizes is {largest}");
         let fix = format!("remove {MAXIMUM}, or set it to {largest}");
-        worker.objections.push(Objection::new(Topic::LadderRefused, at.unwrap_or(&worker.at), cause, fix).by_version());
+        worker
+            .objections
+            .push(Objection::new(Topic::LadderRefused, at.unwrap_or(&worker.at), cause, fix).by_version());
     }
     let top = maximum.unwrap_or(128);
     let mut sizes = listed.clone().unwrap_or_else(|| match pads {
         true => steps(&[(1, 2, 1), (4, 4, 1), (8, 128, 8), (192, u32::MAX, 64)], top).chain([top]).collect(),
-        false => (1..=32).chain((6..18).map(|power| 1 << power)).filter(|size| *size < top).chain([top]).collect(),
+        false => {
+            (1..=32).chain((6..18).map(|power| 1 << power)).filter(|size| *size < top).chain([top]).collect()
+        }
     });
     let limit = worker.batch_limit();
     if pads && sizes.last().is_some_and(|largest| *largest > limit) {
@@ -38,6 +45,7 @@ pub fn capture(options: &Options, worker: &mut Worker) -> Result<()> {
     sizes.retain(|size| *size <= limit);
     sizes.dedup();
     let full = sizes.iter().map(|size| size * worker.width()).collect();
-    worker.graphs = Graphs { full, listed, exact_only: !pads, unit: LadderUnit::Requests, ..Graphs::default() };
+    worker.graphs =
+        Graphs { full, listed, exact_only: !pads, unit: LadderUnit::Requests, ..Graphs::default() };
     Ok(())
 }

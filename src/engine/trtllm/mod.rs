@@ -101,7 +101,14 @@ fn memory(options: &Options, context: Context, worker: &mut Worker) -> Result<()
         ..Cache::new(context.kv_format(key("dtype")?.map(|dtype| dtype.text()).as_deref()))
     };
     let host = key("host_cache_size")?;
-    let pool = |size: f64| HostPool::per_gpu("host cache", Bytes(size), (Bytes(1.0), ""), Origin::new("host_cache_size", place(&host)));
+    let pool = |size: f64| {
+        HostPool::per_gpu(
+            "host cache",
+            Bytes(size),
+            (Bytes(1.0), ""),
+            Origin::new("host_cache_size", place(&host)),
+        )
+    };
     worker.host_pools.extend(read(&host, Given::amount)?.filter(|size| *size > 0.0).map(pool));
     Ok(())
 }

@@ -21,7 +21,8 @@ pub fn write(settings: &Settings, context: Context) -> Launch {
         cache["free_gpu_memory_fraction"] = fraction.into();
     }
     launch.set("kv_cache_config", Some(cache));
-    let graphs = settings.requests_captured().map(|sizes| json!({"enable_padding": true, "batch_sizes": sizes}));
+    let graphs =
+        settings.requests_captured().map(|sizes| json!({"enable_padding": true, "batch_sizes": sizes}));
     launch.set("cuda_graph_config", graphs);
     if let Some((drafter, len)) = &settings.draft {
         let kind = match drafter.method {

@@ -72,4 +72,3 @@ fn mooncake_pool(reading: &Reading, worker: &mut Worker) -> Result<Option<HostPo
     let buffer = size(&mooncake::setting(launch, "local_buffer_size")?);
     Ok(Some(HostPool { buffer, usable: mooncake::WATERMARK, stores_once: true, ..pool }))
 }
-

@@ -13,7 +13,7 @@ type Workers<'a> = &'a [(Role, u32, Option<u32>)];
 
 fn point(catalog: &Catalog, conc: u32, workers: Workers, offload: Option<Offload>) -> SweepPoint {
     let weights = catalog.weights("kimik3", None, Vendor::Nvidia).unwrap();
-    let (gpu, release) = (catalog.gpu("b300").unwrap(), Engine::Vllm.release(None, None));
+    let (gpu, release) = (catalog.gpu("b300").unwrap(), Engine::Vllm.release(Default::default()));
     let pools = workers.iter().map(|&(role, tp, draft)| {
         let settings = Settings {
             draft: draft.map(|len| (weights.model.drafter(DraftMethod::Dspark, None), len)),
@@ -23,8 +23,11 @@ fn point(catalog: &Catalog, conc: u32, workers: Workers, offload: Option<Offload
             offload: offload.map(|kind| (kind, GIB * f64::from(100 + conc))),
             ..Settings::new(Layout::tensor_parallel(tp))
         };
-        let mut launch =
-            engine::write(&settings, Context { weights: Some(&weights), gpu, release: &release, role });
+        let mut launch = engine::write(
+            Engine::Vllm,
+            &settings,
+            Context { weights: Some(&weights), gpu, release: &release, role },
+        );
         for (name, text) in [("SWITCH", "off"), ("SIZE", "1_000"), ("NOTE", "a: b # c"), ("BLANK", "")] {
             launch.env.insert(name.into(), Word::new(text, &launch.at));
         }
