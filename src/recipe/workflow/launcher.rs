@@ -60,7 +60,8 @@ impl Launcher {
         let tag = format!("_{framework}");
         let plain = if self.mentions(&format!("'{tag}'")) { tag.as_str() } else { "" };
         let kind = ["_docker.sh", "_slurm.sh"].into_iter().find(|kind| self.ends_name_with(kind));
-        let tagged = self.mentions("_${FRAMEWORK}${SPEC_SUFFIX").then_some(tag.as_str());
+        let tries_tag = ["_${FRAMEWORK}${SPEC_SUFFIX", "_${FRAMEWORK:-}${SPEC_SUFFIX"];
+        let tagged = tries_tag.iter().any(|words| self.mentions(words)).then_some(tag.as_str());
         let mut endings: Vec<_> = (tagged.into_iter().chain([plain]))
             .map(|tag| format!("{gpu}{tag}{drafts}{}", kind.unwrap_or(".sh")))
             .collect();

@@ -3,6 +3,8 @@
 mod launcher;
 mod multi_node;
 mod single_node;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 use std::sync::Arc;

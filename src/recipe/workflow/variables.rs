@@ -34,6 +34,10 @@ impl Job<'_> {
             None => inputs,
         };
         variables.extend(self.set_by_runner(shape));
+        // A container gets only the variables that its launcher lists.
+        if self.launcher.mentions("docker run") {
+            variables.retain(|name, _| self.launcher.mentions(name));
+        }
         variables
     }
 
@@ -106,6 +110,12 @@ impl Job<'_> {
             ("GITHUB_WORKSPACE", "/workspace".into()),
             ("PORT", "8888".into()),
         ];
+        if launcher.mentions("export MODEL_PATH=") {
+            values.push((
+                "MODEL_PATH",
+                format!("/models/{}", sweep.model.rsplit('/').next().unwrap_or_default()),
+            ));
+        }
         if launcher.mentions("PORT_OFFSET") {
             values.push(("PORT_OFFSET", "0".into()));
         }
