@@ -8,6 +8,7 @@ mod deploy;
 mod golden;
 mod master;
 mod point;
+mod shell;
 mod srt;
 mod target;
 #[cfg(test)]

@@ -1,0 +1,163 @@
+//! Notes the commands that start an engine, with the variables and files that go with them.
+
+use std::mem;
+
+use indexmap::IndexMap;
+
+use super::machine::{Flow, Machine, Stop};
+use super::state::{Reason, derived, first_unknown};
+use crate::engine::{self, Attachment, Launch, Word};
+use crate::error::Error;
+use crate::source::Span;
+
+const MAX_LAUNCHES: usize = 256;
+/// Programs that name an engine without starting it.
+const ONLY_MENTION: [&str; 9] = ["echo", "printf", "grep", "pgrep", "pkill", "killall", "ls", "pip", "sed"];
+
+impl Machine<'_> {
+    /// Looks at a command that the evaluator does not know.
+    pub fn start(&mut self, program: &str, words: &[Word]) -> Flow<()> {
+        if ONLY_MENTION.contains(&program) {
+            return Ok(());
+        }
+        let Some(mut launch) = Launch::from_command(words) else {
+            if self.background {
+                self.companions.push(words.to_vec());
+            }
+            return Ok(());
+        };
+        if launch.flags.iter().any(|flag| matches!(&*flag.name, "help" | "h" | "version")) {
+            return Ok(());
+        }
+        if let Some(why) = &self.rival {
+            return Err(undecided(why, &self.at));
+        }
+        if self.launches.len() == MAX_LAUNCHES {
+            return Err(Stop::Fail(Error::at(&self.at, "the script starts too many engines to evaluate")));
+        }
+        doubt_switches(&mut launch, words);
+        launch.env = self.exported(words);
+        launch.companions = self.companions.clone();
+        self.spend(launch.companions.iter().map(Vec::len).sum::<usize>() + launch.env.len())?;
+        self.attach(&mut launch)?;
+        self.launches.push(launch);
+        if self.may_launch_again() { Ok(()) } else { Err(Stop::Done) }
+    }
+
+    /// What the script exported or changed, and the `NAME=value` words of a wrapper such as `env`.
+    fn exported(&self, words: &[Word]) -> IndexMap<String, Word> {
+        let mut env = IndexMap::new();
+        for (name, variable) in self.state.variables.iter().filter(|(_, variable)| variable.exported) {
+            let is_new = |value: &&Word| {
+                self.env.get(&**name).is_none_or(|given| given.text != value.text || given.at != value.at)
+            };
+            env.extend(variable.values.first().filter(is_new).map(|value| (name.to_string(), value.clone())));
+        }
+        env.sort_keys();
+        let wrapper =
+            words.iter().take_while(|word| Launch::from_command(std::slice::from_ref(word)).is_none());
+        for word in wrapper.take_while(|word| word.text != "serve") {
+            let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            if let Some((name, value)) = word.text.split_once('=').filter(|(name, _)| is_name(name)) {
+                env.insert(name.into(), derived(word, value));
+            }
+        }
+        env
+    }
+
+    fn attach(&mut self, launch: &mut Launch) -> Flow<()> {
+        let named = launch.flags.iter().flat_map(|flag| &flag.values).chain(launch.env.values());
+        let written = named
+            .map(|word| word.text.clone())
+            .filter(|path| path.contains('.') && self.state.files.contains_key(&self.absolute(path)));
+        for path in written.chain(engine::attachment_paths(launch)).collect::<Vec<_>>() {
+            if let Some(contents) = self.known_contents(&path) {
+                self.spend_on_words(&contents)?;
+                launch
+                    .files
+                    .insert(path.rsplit('/').next().unwrap_or_default().into(), attachment(&contents));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether evaluation is worth going on with. The benchmark client that follows a launch is not.
+    fn may_launch_again(&self) -> bool {
+        let is_code = |line: &&str| !line.trim_start().starts_with('#');
+        let mut rest = self.at.file.text.lines().skip((self.at.line as usize).saturating_sub(1));
+        rest.find(|line| !line.ends_with('\\'));
+        let starts_something = |line: &str| {
+            let words: Vec<_> = line.split([' ', '\t', '"', '(']).map(|text| self.word(text)).collect();
+            line.trim_end().ends_with(" &") || line.contains("[@]") || Launch::from_command(&words).is_some()
+        };
+        self.loops > 0
+            || self.sources.len() > 1
+            || self.first_line > 1
+            || rest.filter(is_code).any(starts_something)
+    }
+
+    /// Settles the launches of the two sides of an unknown condition. The second side's are in place from `start`.
+    pub fn choose_launches(
+        &mut self,
+        start: usize,
+        mut first: Vec<Launch>,
+        first_left: bool,
+        why: &Reason,
+        at: &Span,
+    ) -> Flow<()> {
+        let second = self.launches.get(start..).unwrap_or_default();
+        let outline = |launch: &Launch| {
+            let flags = launch.flags.iter().map(|flag| (flag.name.clone(), flag.text()));
+            let env = launch.env.iter().map(|(name, word)| (name.clone(), word.text.clone()));
+            let files = launch.files.iter().map(|(name, file)| (name.clone(), file.text.clone()));
+            (launch.engine, flags.chain(env).chain(files).collect::<Vec<_>>())
+        };
+        if first.is_empty() {
+            return Ok(());
+        }
+        if second.is_empty() {
+            self.rival = self.rival.take().or(first_left.then(|| why.clone()));
+            self.launches.append(&mut first);
+        } else if !first.iter().map(outline).eq(second.iter().map(outline)) {
+            return Err(undecided(why, at));
+        }
+        Ok(())
+    }
+}
+
+fn undecided(why: &Reason, at: &Span) -> Stop {
+    Stop::Fail(Error::at(at, format!("which launch the script makes depends on {why}")))
+}
+
+/// A switch that may or may not be given gets an unknown value, since a flag's name cannot be unknown.
+fn doubt_switches(launch: &mut Launch, words: &[Word]) {
+    for word in words.iter().filter(|word| word.unknown.is_some() && word.text.starts_with('-')) {
+        for flag in launch.flags.iter_mut().filter(|flag| flag.name == word.text.trim_start_matches('-')) {
+            if flag.values.is_empty() {
+                flag.values.push(derived(word, "true"));
+            }
+            flag.values.iter_mut().for_each(|value| value.unknown.clone_from(&word.unknown));
+        }
+    }
+}
+
+/// A line that holds a variable's value points at where that was set.
+fn attachment(contents: &[Word]) -> Attachment {
+    let mut file = Attachment { text: String::new(), lines: Vec::new(), unknown: Vec::new() };
+    let mut line = Vec::new();
+    let mut close = |line: Vec<&Word>| {
+        let Some(first) = line.first() else { return };
+        file.unknown.extend(first_unknown(line.iter().copied()).map(|why| (file.lines.len(), why)));
+        file.lines.push(line.iter().find(|word| word.at != first.at).unwrap_or(first).at.clone());
+    };
+    for word in contents {
+        for piece in word.text.split_inclusive('\n') {
+            line.push(word);
+            if piece.ends_with('\n') {
+                close(mem::take(&mut line));
+            }
+        }
+    }
+    close(line);
+    Attachment { text: super::state::text_of(contents), ..file }
+}

@@ -1,0 +1,188 @@
+//! Parses text once, and only after checking that it cannot exhaust the parser's stack or time.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
+
+use brush_parser::ast::{ArithmeticExpr, Program};
+use brush_parser::word::{self, WordPieceWithSource};
+use brush_parser::{ParseError, ParserOptions, Token, arithmetic, pattern};
+use elsa::sync::FrozenMap;
+use regex_lite::{Regex, RegexBuilder};
+
+const MAX_SCRIPT_BYTES: usize = 1 << 20;
+const MAX_BRACKETS: usize = 20_000;
+const MAX_BRACKET_DEPTH: usize = 64;
+const MAX_BLOCK_DEPTH: usize = 24;
+/// The parser's time doubles with each level of `case`, and of brackets in a word.
+const MAX_BACKTRACKING_DEPTH: usize = 8;
+const MAX_EXPRESSION_BYTES: usize = 1000;
+const MAX_TEST_TOKENS: usize = 200;
+
+/// Why text does not parse, and on which of its lines.
+pub struct Fault {
+    pub line: usize,
+    pub cause: String,
+}
+
+type Parsed<T> = Result<T, Fault>;
+type Cache<T> = FrozenMap<String, Box<Parsed<T>>>;
+
+#[derive(Default)]
+pub struct Parses {
+    programs: Cache<Program>,
+    words: Cache<Vec<WordPieceWithSource>>,
+    documents: Cache<Vec<WordPieceWithSource>>,
+    expressions: Cache<ArithmeticExpr>,
+    globs: Cache<Regex>,
+    regexes: Cache<Regex>,
+}
+
+impl Parses {
+    pub fn program(&self, text: &str) -> &Parsed<Program> {
+        cached(&self.programs, text, || {
+            check_brackets(text, MAX_BRACKET_DEPTH)?;
+            let options = ParserOptions::default();
+            let tokens = brush_parser::uncached_tokenize_str(text, &options.tokenizer_options())
+                .map_err(|cause| Fault { line: text.lines().count(), cause: cause.to_string() })?;
+            check_blocks(&tokens)?;
+            brush_parser::parse_tokens(&tokens, &options).map_err(|error| match error {
+                ParseError::ParsingNear(place) => Fault { line: place.line, cause: "syntax error".into() },
+                other => Fault { line: text.lines().count(), cause: other.to_string() },
+            })
+        })
+    }
+
+    pub fn word(&self, text: &str) -> &Parsed<Vec<WordPieceWithSource>> {
+        cached(&self.words, text, || {
+            check_expansions(text)?;
+            word::parse(text, &ParserOptions::default()).map_err(|_| fault("malformed word"))
+        })
+    }
+
+    /// Text in which quotes are ordinary characters, as in a here-document.
+    pub fn document(&self, text: &str) -> &Parsed<Vec<WordPieceWithSource>> {
+        cached(&self.documents, text, || {
+            check_expansions(text)?;
+            word::parse_heredoc(text, &ParserOptions::default()).map_err(|_| fault("malformed expansion"))
+        })
+    }
+
+    pub fn expression(&self, text: &str) -> &Parsed<ArithmeticExpr> {
+        cached(&self.expressions, text, || {
+            check_expression(text)?;
+            arithmetic::parse(text).map_err(|_| fault(format!("`{text}` is not integer arithmetic")))
+        })
+    }
+
+    /// A shell pattern, as a regular expression that must match the whole text.
+    pub fn glob(&self, text: &str) -> &Parsed<Regex> {
+        cached(&self.globs, text, || {
+            check_expression(text)?;
+            let body = pattern::pattern_to_regex_str(text, true).map_err(fault)?;
+            compile(&format!("^(?s:{body})$"))
+        })
+    }
+
+    pub fn regex(&self, text: &str) -> &Parsed<Regex> {
+        cached(&self.regexes, text, || compile(text))
+    }
+}
+
+fn compile(text: &str) -> Parsed<Regex> {
+    RegexBuilder::new(text).size_limit(1 << 16).build().map_err(fault)
+}
+
+fn fault(cause: impl ToString) -> Fault {
+    Fault { line: 1, cause: cause.to_string() }
+}
+
+fn cached<'a, T: Send>(
+    cache: &'a Cache<T>,
+    text: &str,
+    parse: impl FnOnce() -> Parsed<T> + Send,
+) -> &'a Parsed<T> {
+    cache.get(text).unwrap_or_else(|| cache.insert(text.into(), Box::new(with_room(text, parse))))
+}
+
+/// Quotes can hide nesting from the checks, so long text gets a stack that fits all its brackets nested.
+fn with_room<T: Send>(text: &str, parse: impl FnOnce() -> Parsed<T> + Send) -> Parsed<T> {
+    let brackets = text.bytes().filter(|byte| b"({[".contains(byte)).count();
+    if text.len() > MAX_SCRIPT_BYTES || brackets > MAX_BRACKETS {
+        return Err(fault("the text is too long"));
+    }
+    let outcome = if text.len() < 100 {
+        catch_unwind(AssertUnwindSafe(parse)).ok()
+    } else {
+        let builder = thread::Builder::new().stack_size((16 << 20) + brackets * (32 << 10));
+        thread::scope(|scope| builder.spawn_scoped(scope, parse).ok()?.join().ok())
+    };
+    outcome.unwrap_or_else(|| Err(fault("the parser gave up")))
+}
+
+fn too_deep(line: usize) -> Fault {
+    Fault { line, cause: "nested too deeply".into() }
+}
+
+fn check_expression(text: &str) -> Parsed<()> {
+    if text.len() > MAX_EXPRESSION_BYTES {
+        return Err(fault("the expression is too long"));
+    }
+    check_brackets(text, MAX_BACKTRACKING_DEPTH)
+}
+
+fn check_expansions(text: &str) -> Parsed<()> {
+    if text.contains(['$', '(']) { check_brackets(text, MAX_BACKTRACKING_DEPTH) } else { Ok(()) }
+}
+
+fn check_brackets(text: &str, limit: usize) -> Parsed<()> {
+    let (mut depth, mut line) = (0_usize, 1);
+    for byte in text.bytes() {
+        match byte {
+            b'(' | b'{' | b'[' if depth == limit => return Err(too_deep(line)),
+            b'(' | b'{' | b'[' => depth += 1,
+            b')' | b'}' | b']' => depth = depth.saturating_sub(1),
+            b'\n' => line += 1,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn check_blocks(tokens: &[Token]) -> Parsed<()> {
+    let mut closers = Vec::new();
+    let (mut starts_command, mut test_tokens) = (true, 0);
+    for token in tokens {
+        let text = token.to_str();
+        let is_operator = matches!(token, Token::Operator(..));
+        let closer = match text {
+            "(" => Some(")"),
+            "{" => Some("}"),
+            "[[" if starts_command => Some("]]"),
+            "if" if starts_command => Some("fi"),
+            "case" if starts_command => Some("esac"),
+            "for" | "while" | "until" if starts_command => Some("done"),
+            "coproc" if starts_command => {
+                return Err(Fault {
+                    line: token.location().start.line,
+                    cause: "`coproc` is not read".into(),
+                });
+            }
+            _ => None,
+        };
+        if closers.last() == Some(&text) && (starts_command || is_operator || text == "]]") {
+            closers.pop();
+        }
+        closers.extend(closer);
+        test_tokens = if closers.contains(&"]]") { test_tokens + 1 } else { 0 };
+        let backtracking = closers.iter().filter(|closer| matches!(**closer, "esac" | ")")).count();
+        if closers.len() > MAX_BLOCK_DEPTH
+            || backtracking > MAX_BACKTRACKING_DEPTH
+            || test_tokens > MAX_TEST_TOKENS
+        {
+            return Err(too_deep(token.location().start.line));
+        }
+        let keywords = ["if", "then", "elif", "else", "while", "until", "do", "!", "time", "}", "fi", "done"];
+        starts_command = is_operator || text == "{" || (starts_command && keywords.contains(&text));
+    }
+    Ok(())
+}
