@@ -2,6 +2,7 @@
 
 use super::clusters::Clusters;
 use super::golden::Golden;
+use super::shell::Scripts;
 use super::workflow::{Launchers, Workflows};
 use crate::catalog::Catalog;
 use crate::error::Result;
@@ -21,6 +22,7 @@ pub struct Checkout<'a> {
     pub golden: Golden<'a>,
     pub launchers: Launchers,
     pub workflows: Workflows,
+    pub scripts: Scripts<'a>,
     /// A checkout of srt-slurm, for the recipes that live there.
     pub srt_slurm: Option<&'a Tree>,
 }
@@ -42,6 +44,7 @@ impl<'a> Checkout<'a> {
             golden,
             launchers,
             workflows,
+            scripts: Scripts::new(tree),
             srt_slurm,
         })
     }

@@ -37,7 +37,16 @@ fn pools(checkout: &Checkout, path: &str, job: &variables::Job) -> Resolution<Ve
         shape.ok_or_else(|| Error::at(at, "a row with `prefill` or `decode` needs `multinode: true`"))?;
     checkout.tree.read(path).map_err(|error| error.or_at(at))?;
     let variables = job.variables(&checkout.workflows, shape);
-    Err(Status::Skipped(format!("shell scripts are not read ({} variables)", variables.len())))
+    // A script that gives no launch here may still give one on its cluster.
+    let launches =
+        checkout.scripts.launches(path, &variables).map_err(|why| Status::Skipped(why.to_string()))?;
+    let [launch] = <[_; 1]>::try_from(launches).map_err(|launches| {
+        Status::Skipped(format!(
+            "the script starts {} engines, and how they share GPUs is not known",
+            launches.len()
+        ))
+    })?;
+    Ok(vec![Pool { role: Role::Aggregated, count: 1, gpus: Some(shape.gpus()), launch }])
 }
 
 /// The first script that a launcher of the row's runner finds, else the last that it would try.

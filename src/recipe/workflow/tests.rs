@@ -234,3 +234,28 @@ fn a_committed_link_is_followed_only_inside_the_tree() {
         assert!(tree.read(path).err().unwrap().cause.contains(cause), "{path}");
     }
 }
+
+#[test]
+fn a_script_starts_with_its_rows_values_and_the_workflows_defaults() {
+    let script = "vllm serve $MODEL --max-num-seqs $CONC --swap-space $TOTAL_CPU_DRAM_GB --seed ${DCP_SIZE:-9} --x $OFFLOADING";
+    let template = "on: {workflow_call: {inputs: {dram: {default: '70'}}}}\n\
+                    env:\n  MODEL: m\n  CONC: c\n  OFFLOADING: o\n  TOTAL_CPU_DRAM_GB: ${{ inputs.dram }}\n";
+    let rest = "  scenarios:\n    agentic-coding:\n    - search-space:\n      - tp: 4\n        \
+                offloading: cpu\n        conc-list: [6]\n";
+    let files = [("benchmarks/single_node/agentic/toy_fp8_h200.sh", script), (super::TEMPLATE, template)];
+    let point = first(&checkout(rest, &files));
+    let flags = &pools(&point)[0].launch.flags;
+    assert_eq!(flags.iter().map(|flag| flag.text()).collect::<Vec<_>>(), ["6", "70", "9", "cpu"]);
+    assert_eq!(flags[0].value_at().to_string(), format!("{MASTER}:12"));
+}
+
+#[test]
+fn a_scripts_eval_job_is_the_same_script_with_eval_only() {
+    let script = r#"draft='"method":"mtp","num_speculative_tokens":2'
+[ "$EVAL_ONLY" = true ] || draft+=',"rejection_sample_method":"synthetic","synthetic_acceptance_length":2.5'
+vllm serve "$MODEL" --speculative-config "{$draft}"
+"#;
+    let point =
+        agentic("spec-decoding: mtp", &[("benchmarks/single_node/agentic/toy_fp8_h200_mtp.sh", script)]);
+    assert_eq!((pinned(pools(&point)), pinned(point.eval.as_ref().unwrap())), (Some(2.5), None));
+}
