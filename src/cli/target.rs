@@ -15,7 +15,7 @@ use crate::units::Bytes;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Target")]
 pub struct Target {
-    /// An InferenceX checkout, a master config or an srt-slurm recipe [default: .]
+    /// An InferenceX checkout, a master config, an srt-slurm recipe or a shell script [default: .]
     #[arg(conflicts_with = "command")]
     path: Option<PathBuf>,
     /// Only the master config's entries with this key; `*` and `?` are wildcards
@@ -27,6 +27,9 @@ pub struct Target {
     /// A checkout of srt-slurm, for the recipes that live there
     #[arg(long, value_name = "DIR", conflicts_with = "command")]
     srt_slurm: Option<PathBuf>,
+    /// A variable for a shell script. CONC, ISL and OSL also set the load
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variable, conflicts_with = "command")]
+    env: Vec<(String, String)>,
     /// The GPU to run on; see `list gpus`
     #[arg(long)]
     gpu: Option<String>,
@@ -62,6 +65,12 @@ pub struct Target {
 #[derive(Clone, Copy, ValueEnum)]
 enum Replay {
     Agentic,
+}
+
+fn variable(text: &str) -> std::result::Result<(String, String), String> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.into(), value.into()))
 }
 
 fn pin(text: &str) -> std::result::Result<(String, Version), String> {
@@ -143,6 +152,7 @@ impl Target {
                     config: self.config.clone(),
                     rev: self.rev.clone(),
                     srt_slurm: self.srt_slurm.clone(),
+                    env: self.env.clone(),
                 },
                 catalog,
             );

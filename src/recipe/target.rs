@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::checkout::{Checkout, PROJECT_FOLDER};
-use super::{Point, master, srt};
+use super::{Point, master, shell, srt};
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::source::{self, Tree, yaml};
@@ -18,11 +18,22 @@ pub struct Target {
     pub rev: Option<String>,
     /// A checkout of srt-slurm, for the recipes that live there.
     pub srt_slurm: Option<PathBuf>,
+    /// The variables that a shell script starts with.
+    pub env: Vec<(String, String)>,
 }
 
 /// Every point of the target, in the order of its files.
 pub fn read(target: &Target, catalog: &Catalog) -> Result<Vec<Point>> {
     let path = if target.path.as_os_str().is_empty() { Path::new(".") } else { &target.path };
+    if shell::is_script(path) {
+        return read_script(target, path);
+    }
+    if !target.env.is_empty() {
+        return Err(Error::new(format!(
+            "`--env` is for a shell script, and `{}` is not one",
+            path.display()
+        )));
+    }
     let is_folder = path.is_dir() || (target.rev.is_some() && !path.exists() && path.extension().is_none());
     if is_folder {
         read_masters(target, checkout_root(&real_path(path)?), None, catalog)
@@ -50,6 +61,15 @@ fn read_masters(target: &Target, root: &Path, only: Option<String>, catalog: &Ca
         )));
     }
     master::points(&checkout, &masters, target.config.as_deref())
+}
+
+fn read_script(target: &Target, path: &Path) -> Result<Vec<Point>> {
+    if target.config.is_some() {
+        return Err(Error::new(format!("`{}` is a script, so it has no config keys", path.display())));
+    }
+    let file = real_path(path)?;
+    let root = shell::root_of(&file);
+    shell::lone_points(&target.tree(root)?, &below(root, &file), &target.env)
 }
 
 fn read_yaml_file(target: &Target, path: &Path, catalog: &Catalog) -> Result<Vec<Point>> {

@@ -150,13 +150,14 @@ impl<'a> Machine<'a> {
 
     /// A here-document that starts on the current line. Each piece keeps its own line.
     pub fn document(&mut self, text: &str, expands: bool) -> Flow<Vec<Word>> {
-        let (start, mut stream) = (self.at.line, Vec::new());
-        let mut write = |machine: &mut Self, text: &str| {
+        let start = self.at.line;
+        let write = |machine: &mut Self, text: &str| {
+            let mut stream = Vec::new();
             for line in text.split_inclusive('\n') {
                 stream.push(machine.word(line));
                 machine.at.line = line_after(machine.at.line, usize::from(line.ends_with('\n')));
             }
-            mem::take(&mut stream)
+            stream
         };
         let mut document = Vec::new();
         if expands {

@@ -12,10 +12,13 @@ mod control;
 mod expand;
 mod files;
 mod launch;
+mod lone;
 mod machine;
 mod parameter;
 mod parse;
 mod state;
+#[cfg(test)]
+mod tests;
 mod tools;
 
 use indexmap::IndexMap;
@@ -23,6 +26,7 @@ use indexmap::IndexMap;
 use crate::engine::{Launch, Word};
 use crate::error::{Error, Result};
 use crate::source::{Span, Tree};
+pub use lone::{is_script, lone_points, root_of};
 use machine::{Machine, Stop};
 use parse::Parses;
 
