@@ -72,6 +72,11 @@ curves:
     thinking_on: { 1: 1.79, 2: 2.39, 3: 2.78, 4: 3.02, 5: 3.21, 6: 3.30, 7: 3.52, 8: 3.51 }
     thinking_off: { 1: 1.83, 2: 2.46, 3: 2.97, 4: 3.29, 5: 3.72, 6: 3.76, 7: 3.75, 8: 3.93 }
     source: SemiAnalysisAI/InferenceX, golden_al_distribution
+  - name: qwen3.8-flash-next-mtp
+    models: [qwen3.8next]
+    method: mtp
+    thinking_on: { 3: 2.32, 4: 2.47 }
+    source: SemiAnalysisAI/InferenceX, golden_al_distribution; only the lengths that its recipes and third parties quote
   - name: qwen3.5-mtp
     models: [qwen3.5]
     method: mtp

@@ -17,3 +17,4 @@ ffn:
   - { kind: moe, layers: 57, experts: 128, top_k: 4, width: 3072, shared_width: 3072 }
 checkpoints:
   - { id: MiniMaxAI/MiniMax-M3.1-Flash, experts: nvfp4, shared: mxfp8, attention: mxfp8 }
+  - { id: amd/MiniMax-M3.1-Flash-Quark-MXFP4, experts: mxfp4, shared: mxfp4 }

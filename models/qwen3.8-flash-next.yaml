@@ -7,6 +7,7 @@ second_hand: every shape; about 51B parameters of n-gram tables are left out, as
 hidden: 2560
 vocab: 248320
 context: 262144
+residual_streams: 4
 vision_params: 0.41e9
 agentic_workload: agentx-256k
 attention:

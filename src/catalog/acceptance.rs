@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) const LONGEST_DRAFT: u32 = 64;
+
 /// Draft length to mean tokens per step, the target's own token included.
 pub type Lengths = BTreeMap<u32, f64>;
 
@@ -82,6 +84,20 @@ pub struct Curve {
 }
 
 impl Curve {
+    pub(super) fn validate(&self) -> Result<(), String> {
+        let possible = |(len, tokens): (&u32, &f64)| {
+            (1..=LONGEST_DRAFT).contains(len) && (1.0..=f64::from(*len) + 1.0).contains(tokens)
+        };
+        let sound =
+            !self.thinking_on.is_empty() && self.thinking_on.iter().chain(&self.thinking_off).all(possible);
+        sound.then_some(()).ok_or_else(|| {
+            format!(
+                "curve `{}` needs lengths K from 1 to {LONGEST_DRAFT}, each with 1 to K + 1 tokens",
+                self.name
+            )
+        })
+    }
+
     /// How many optional keys the match rests on; `None` if the curve is for something else.
     fn specificity(&self, model_names: &[&str], draft: &DraftIdentity) -> Option<usize> {
         let for_model = self.models.iter().any(|name| model_names.contains(&name.as_str()));

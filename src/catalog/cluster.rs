@@ -17,4 +17,11 @@ impl Cluster {
     pub fn host_memory(&self) -> Bytes {
         MIB * self.host_mib as f64
     }
+
+    pub(super) fn validate(&self) -> Result<(), String> {
+        let sound = (1..=1024).contains(&self.gpus_per_node) && self.host_mib > 0;
+        sound
+            .then_some(())
+            .ok_or_else(|| format!("cluster `{}` needs 1 to 1024 GPUs a node and some memory", self.name))
+    }
 }

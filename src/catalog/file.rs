@@ -21,6 +21,10 @@ pub fn parse<T: DeserializeOwned>(file: &Arc<File>) -> Result<T> {
         let line = error.location().map_or(1, |place| place.line());
         Error::at(&Span::new(file, u32::try_from(line).unwrap_or(1)), error.to_string())
     };
+    // The usual spelling spares a second pass over the file.
+    if file.text.lines().any(|line| line.strip_prefix("schema: ").is_some_and(|n| n.parse() == Ok(SCHEMA))) {
+        return serde_yaml::from_str(&file.text).map_err(located);
+    }
     let top = Span::new(file, 1);
     match serde_yaml::from_str::<Header>(&file.text).map_err(located)?.schema {
         Some(SCHEMA) => serde_yaml::from_str(&file.text).map_err(located),
@@ -29,4 +33,13 @@ pub fn parse<T: DeserializeOwned>(file: &Arc<File>) -> Result<T> {
         }
         None => Err(Error::at(&top, format!("the file needs `schema: {SCHEMA}`"))),
     }
+}
+
+/// The first line that holds `words` outside a comment, else the first of the file.
+pub fn line_with(file: &Arc<File>, words: &str) -> Span {
+    let holds = |line: &str| line.split('#').next().is_some_and(|content| content.contains(words));
+    Span::new(
+        file,
+        (1..).zip(file.text.lines()).find(|(_, line)| holds(line)).map_or(1, |(number, _)| number),
+    )
 }

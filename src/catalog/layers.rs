@@ -190,8 +190,16 @@ impl Attention {
     pub(super) fn sizes(&self) -> Vec<u32> {
         let mut sizes = match self {
             Self::Gqa(g) => vec![g.kv_heads, g.head_dim, g.window.unwrap_or(1)],
-            Self::Mla(g) => vec![g.kv_rank, g.nope_dim, g.v_dim],
-            Self::Compressed(g) => vec![g.head_dim, g.window, g.out_groups, g.ratio.unwrap_or(1)],
+            Self::Mla(g) => vec![g.kv_rank, g.nope_dim, g.v_dim, g.q_rank.max(1), g.rope_dim.max(1)],
+            Self::Compressed(g) => vec![
+                g.head_dim,
+                g.window,
+                g.q_rank,
+                g.out_groups,
+                g.out_rank,
+                g.ratio.unwrap_or(1),
+                g.cache_layers.unwrap_or(1).max(1),
+            ],
             Self::Linear(g) => vec![g.key_heads, g.head_dim, g.conv],
         };
         sizes.extend([self.layers(), self.heads()]);
@@ -228,7 +236,15 @@ impl Ffn {
         match self {
             Self::Dense(g) => vec![g.layers, g.width],
             Self::Moe(g) => {
-                vec![g.layers, g.width, g.top_k, g.experts.saturating_sub(g.top_k), g.latent.unwrap_or(1)]
+                vec![
+                    g.layers,
+                    g.width,
+                    g.top_k,
+                    g.experts.saturating_sub(g.top_k),
+                    g.latent.unwrap_or(1),
+                    g.experts,
+                    g.shared_width.max(1),
+                ]
             }
         }
     }

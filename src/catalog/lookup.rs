@@ -52,6 +52,17 @@ fn named_in<'a, T>(text: &str, entries: &'a [T], names: impl Fn(&'a T) -> Vec<&'
     })
 }
 
+/// Whether `name` states a parameter count, such as `27B`, that none of the model's names has.
+/// One series comes in many sizes, and a distilled model carries its teacher's name.
+fn is_other_size(name: &str, model: &Model) -> bool {
+    let is_size = |word: &&str| {
+        word.starts_with(|c: char| c.is_ascii_digit())
+            && word.strip_suffix(['b', 'B']).is_some_and(|count| count.parse::<f64>().is_ok())
+    };
+    let mut own = model.names().into_iter().chain(model.checkpoints.iter().flat_map(Checkpoint::ids));
+    last_part(name).split(['-', '_']).find(is_size).is_some_and(|size| !own.any(|own| has_words(own, size)))
+}
+
 impl Catalog {
     /// Takes a name in any case, or a label that holds one: `NVIDIA B300`, `cluster:b300-dsxe`.
     pub fn gpu(&self, label: &str) -> Result<&Arc<Gpu>> {
@@ -75,8 +86,22 @@ impl Catalog {
         })
     }
 
+    /// The family whose name stands in `name`.
+    pub fn model(&self, name: &str) -> Result<&Arc<Model>> {
+        let found = named_in(name, &self.models, |model| model.names());
+        found
+            .filter(|model| !is_other_size(name, model))
+            .ok_or_else(|| Error::unknown("model", name, self.models.iter().flat_map(|model| model.names())))
+    }
+
     /// Takes a catalog name, an InferenceX prefix, a Hugging Face id or a folder named like one.
     pub fn weights(&self, name: &str, precision: Option<&str>, vendor: Vendor) -> Result<Weights> {
+        if let Some((_, weights)) = self.configs.iter().find(|(path, _)| path == name) {
+            return match precision.filter(|label| *label != weights.checkpoint.precision()) {
+                Some(_) => choose(&weights.model, precision, vendor),
+                None => Ok(weights.clone()),
+            };
+        }
         let short = last_part(name);
         let listed = |same: &dyn Fn(&str) -> bool| {
             self.models.iter().find_map(|model| {
@@ -93,9 +118,7 @@ impl Catalog {
         if let Some(weights) = found.or_else(|| listed(&|id| last_part(id).eq_ignore_ascii_case(short))) {
             return Ok(weights);
         }
-        let model = named_in(name, &self.models, |model| model.names()).ok_or_else(|| {
-            Error::unknown("model", name, self.models.iter().flat_map(|model| model.names()))
-        })?;
+        let model = self.model(name)?;
         let mut weights = match Format::named_in(short) {
             Some(format) => in_format(model, format),
             None => choose(model, precision, vendor)?,
@@ -155,6 +178,22 @@ mod tests {
         assert_eq!(found("gb300-nv").unwrap(), "gb300");
         assert_eq!(found("RTX PRO 6000").unwrap(), "rtx6000pro");
         assert_eq!(found("b30").unwrap_err(), "unknown GPU `b30`; the nearest is `b300`");
+    }
+
+    #[test]
+    fn a_release_is_not_taken_for_the_one_whose_name_it_extends() {
+        let catalog = Catalog::builtin().unwrap();
+        for (name, family) in [
+            ("gptoss120b", "gpt-oss-120b"),
+            ("kimik2.7", "kimi-k2.5"),
+            ("someone/GLM-5.1-NVFP4-MTP", "glm-5"),
+            ("someone/GLM-5.2-W4AFP8", "glm-5.2"),
+            ("someone/GLM-5.3-Flash-AWQ", "glm-5.3-flash"),
+            ("someone/DeepSeek-V3.2-AWQ", "deepseek-v3.2"),
+        ] {
+            assert_eq!(catalog.weights(name, None, Vendor::Nvidia).unwrap().model.name, family);
+        }
+        assert!(catalog.model("Qwen/Qwen3.5-27B").is_err());
     }
 
     #[test]

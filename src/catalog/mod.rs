@@ -7,10 +7,12 @@ mod cluster;
 mod coefficients;
 mod file;
 mod gpu;
+pub mod hugging_face;
 mod layers;
 mod lookup;
 mod memory;
 mod model;
+mod user;
 mod workload;
 
 use std::sync::Arc;
@@ -32,7 +34,7 @@ pub use model::{Drafter, Model};
 pub use workload::Sessions;
 
 use crate::error::{Error, Result};
-use crate::source::{File, Span};
+use crate::source::File;
 
 static MODELS: Dir = include_dir!("$CARGO_MANIFEST_DIR/models");
 
@@ -51,6 +53,8 @@ pub struct Catalog {
     pub curves: Vec<Curve>,
     pub calibration: Calibration,
     pub memory: MemoryConstants,
+    /// Models read from the config paths that the user typed.
+    pub configs: Vec<(String, Weights)>,
 }
 
 /// A catalog file that is not a model: any of these lists.
@@ -84,13 +88,10 @@ impl Catalog {
             clusters: Vec::new(),
             workloads: Vec::new(),
             curves: Vec::new(),
+            configs: Vec::new(),
             calibration,
             memory: file::parse::<MemoryFile>(&data_file!("memory.yaml"))?.constants,
         };
-        for model in MODELS.files() {
-            let path = format!("models/{}", model.path().display());
-            catalog.add_model(&File::new(path, model.contents_utf8().unwrap_or_default()))?;
-        }
         let lists = [
             data_file!("gpus.yaml"),
             data_file!("clusters.yaml"),
@@ -98,21 +99,44 @@ impl Catalog {
             data_file!("acceptance.yaml"),
         ];
         lists.iter().try_for_each(|file| catalog.add_lists(file))?;
+        for model in MODELS.files() {
+            let path = format!("models/{}", model.path().display());
+            catalog.add_model(&File::new(path, model.contents_utf8().unwrap_or_default()))?;
+        }
         Ok(catalog)
     }
 
     fn add_model(&mut self, file: &Arc<File>) -> Result<()> {
         let model: Model = file::parse(file)?;
-        model.validate().map_err(|cause| Error::at(&Span::new(file, 1), cause))?;
+        let at = |key: &str| file::line_with(file, &format!("{key}:"));
+        model.validate().map_err(|(key, cause)| Error::at(&at(key), cause))?;
+        self.check_names(&model).map_err(|cause| Error::at(&at("name"), cause))?;
+        self.workload(&model.agentic_workload).map_err(|error| error.or_at(&at("agentic_workload")))?;
         upsert(&mut self.models, vec![Arc::new(model)], |model| &model.name);
+        Ok(())
+    }
+
+    /// A model may replace one of its own name, but a name must not mean two models.
+    pub fn check_names(&self, model: &Model) -> std::result::Result<(), String> {
+        for other in self.models.iter().filter(|other| other.name != model.name) {
+            let taken = other.names();
+            if let Some(name) =
+                model.names().iter().find(|name| taken.iter().any(|t| t.eq_ignore_ascii_case(name)))
+            {
+                return Err(format!("`{name}` is already a name of {}", other.name));
+            }
+        }
         Ok(())
     }
 
     fn add_lists(&mut self, file: &Arc<File>) -> Result<()> {
         let lists: Lists = file::parse(file)?;
-        let gpus = lists.gpus.iter().map(|gpu| gpu.validate());
-        let mut checks = gpus.chain(lists.workloads.iter().map(|workload| workload.validate()));
-        checks.try_for_each(|check| check).map_err(|cause| Error::at(&Span::new(file, 1), cause))?;
+        let at = |name: &str| file::line_with(file, &format!("name: {name}"));
+        let mut checks = (lists.gpus.iter().map(|gpu| (&gpu.name, gpu.validate())))
+            .chain(lists.clusters.iter().map(|cluster| (&cluster.name, cluster.validate())))
+            .chain(lists.workloads.iter().map(|workload| (&workload.name, workload.validate())))
+            .chain(lists.curves.iter().map(|curve| (&curve.name, curve.validate())));
+        checks.try_for_each(|(name, check)| check.map_err(|cause| Error::at(&at(name), cause)))?;
         upsert(&mut self.gpus, lists.gpus, |gpu| &gpu.name);
         upsert(&mut self.clusters, lists.clusters, |cluster| &cluster.name);
         upsert(&mut self.workloads, lists.workloads, |workload| &workload.name);

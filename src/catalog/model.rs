@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::acceptance::LONGEST_DRAFT;
 use super::layers::is_default;
 use super::{Attention, Checkpoint, DraftMethod, Ffn, Format, Moe};
 
-const LARGEST_DIMENSION: u32 = 1 << 24;
+pub(super) const LARGEST_DIMENSION: u32 = 1 << 24;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -155,26 +156,56 @@ impl Model {
         )
     }
 
-    pub(super) fn validate(&self) -> Result<(), String> {
-        let attention = self.attention.iter().chain(self.drafts.iter().filter_map(|d| d.attention.as_ref()));
-        let ffn = self.ffn.iter().chain(self.drafts.iter().filter_map(|d| d.ffn.as_ref()));
-        let mut sizes = vec![self.hidden, self.vocab, self.context, self.residual_streams.unwrap_or(1)];
-        sizes.extend(attention.flat_map(Attention::sizes).chain(ffn.flat_map(Ffn::sizes)));
-        if sizes.iter().any(|size| !(1..=LARGEST_DIMENSION).contains(size)) || self.attention.len() > 64 {
-            return Err(format!("every size must be from 1 to {LARGEST_DIMENSION}, and top_k below experts"));
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        let sizes = |model: &Self| (model.hidden, model.vocab, model.context, model.tied_embeddings);
+        sizes(self) == sizes(other)
+            && self.ffn == other.ffn
+            && self.layers() == other.layers()
+            && self.attention.iter().all(|group| other.attention.contains(group))
+    }
+
+    /// A fault comes with the key that holds it.
+    pub(super) fn validate(&self) -> Result<(), (&'static str, String)> {
+        let drafts = self.drafts.iter().flat_map(|draft| {
+            let own =
+                [draft.layers.max(1), draft.inputs.max(1), draft.usual_len, draft.block_size.unwrap_or(1)];
+            let groups = draft.attention.iter().map(Attention::sizes).chain(draft.ffn.iter().map(Ffn::sizes));
+            own.into_iter().chain(groups.flatten())
+        });
+        let sizes = [
+            ("hidden", vec![self.hidden]),
+            ("vocab", vec![self.vocab]),
+            ("context", vec![self.context]),
+            ("residual_streams", self.residual_streams.into_iter().collect()),
+            ("attention", self.attention.iter().flat_map(Attention::sizes).collect()),
+            ("ffn", self.ffn.iter().flat_map(Ffn::sizes).collect()),
+            ("drafts", drafts.collect()),
+        ];
+        let fault = |key, cause: &str| Err((key, format!("`{key}` {cause}")));
+        for (key, sizes) in sizes {
+            if sizes.iter().any(|size| !(1..=LARGEST_DIMENSION).contains(size)) {
+                let also = if key == "ffn" { ", and top_k below experts" } else { "" };
+                return fault(key, &format!("needs sizes from 1 to {LARGEST_DIMENSION}{also}"));
+            }
+        }
+        if !(1..=64).contains(&self.attention.len()) {
+            return fault("attention", "needs from 1 to 64 groups of layers");
         }
         let ffn_layers: u64 = self.ffn.iter().map(|group| u64::from(group.layers())).sum();
-        if self.attention.is_empty() || u64::from(self.layers()) != ffn_layers {
-            return Err(format!("`attention` has {} layers but `ffn` has {ffn_layers}", self.layers()));
+        if u64::from(self.layers()) != ffn_layers {
+            return fault("ffn", &format!("has {ffn_layers} layers but `attention` has {}", self.layers()));
+        }
+        if self.drafts.iter().any(|draft| draft.usual_len > LONGEST_DRAFT) {
+            return fault("usual_len", &format!("must be at most {LONGEST_DRAFT}"));
         }
         if !(0.0..1e13).contains(&self.vision_params) {
-            return Err("`vision_params` must be a count of parameters".into());
+            return fault("vision_params", "must be a count of parameters");
         }
         if !(0.01..=1.0).contains(&self.prefill_share) {
-            return Err("`prefill_share` must be from 0.01 to 1".into());
+            return fault("prefill_share", "must be from 0.01 to 1");
         }
         if self.checkpoints.is_empty() {
-            return Err("`checkpoints` needs at least one entry".into());
+            return fault("checkpoints", "needs at least one entry");
         }
         Ok(())
     }

@@ -1,7 +1,9 @@
 //! The command line. Each command has a file, and returns what to print.
 
+mod catalog;
 mod check;
 mod explain;
+mod import;
 mod ladder;
 mod list;
 mod plan;
@@ -10,11 +12,11 @@ mod predict;
 mod target;
 
 use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
-use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::report;
 
@@ -27,6 +29,9 @@ const UNUSABLE: u8 = 2;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// A folder of your own models, GPUs, clusters, workloads and acceptance curves
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Catalog")]
+    catalog: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -41,6 +46,8 @@ enum Command {
     Ladder(ladder::Args),
     /// Show the resolved flags of every sweep point
     Points(points::Args),
+    /// Write a new model's catalog file from its Hugging Face config.json
+    Import(import::Args),
     /// List the known models, GPUs or rules
     List(list::Args),
     /// Say why a rule exists, with a bad and a good example
@@ -75,7 +82,7 @@ impl Outcome {
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
-    let Outcome { text, failed } = match execute(Cli::parse().command) {
+    let Outcome { text, failed } = match execute(&Cli::command().get_matches()) {
         Ok(outcome) => outcome,
         Err(error) => return complain(&error.to_string()),
     };
@@ -90,14 +97,16 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn execute(command: Command) -> Result<Outcome> {
-    let catalog = Catalog::builtin()?;
+fn execute(matches: &ArgMatches) -> Result<Outcome> {
+    let Cli { command, catalog } = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
+    let catalog = catalog::load(catalog.as_deref(), matches)?;
     match command {
         Command::Plan(args) => plan::run(&args, &catalog),
         Command::Check(args) => check::run(&args, &catalog),
         Command::Predict(args) => predict::run(&args, &catalog),
         Command::Ladder(args) => ladder::run(&args, &catalog),
         Command::Points(args) => points::run(&args, &catalog),
+        Command::Import(args) => import::run(&args, &catalog),
         Command::List(args) => list::run(&args, &catalog),
         Command::Explain(args) => explain::run(&args),
     }

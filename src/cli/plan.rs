@@ -20,7 +20,7 @@ use crate::units::{Bytes, MIB};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A catalog name, an InferenceX prefix or a Hugging Face id
+    /// A catalog name, an InferenceX prefix, a Hugging Face id or the path of a config.json
     #[arg(long)]
     model: String,
     /// The GPU to plan for

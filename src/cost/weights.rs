@@ -1,7 +1,7 @@
 //! Parameters on one GPU: which are split over ranks, which every rank repeats, and what padding adds.
 
 use super::Stack;
-use crate::catalog::{Attention, Ffn, Format, Moe};
+use crate::catalog::{Attention, Checkpoint, Ffn, Format, Model, Moe};
 use crate::deployment::{Deployment, Layout, Worker};
 use crate::units::Bytes;
 
@@ -186,4 +186,18 @@ impl WeightBytes {
 /// The share of the layers on the fullest pipeline stage.
 pub fn stage_share(layers: u32, pp: u32) -> f64 {
     f64::from(layers.div_ceil(pp)) / f64::from(layers)
+}
+
+/// What a checkpoint's files hold: layers, tables, vision tower and any draft that ships inside.
+pub fn checkpoint_size(model: &Model, checkpoint: &Checkpoint) -> Bytes {
+    let hidden = f64::from(model.hidden);
+    let size = |(attention, ffn, formats)| {
+        WeightBytes::of_layers(&Stack { hidden, attention, ffn, formats }, Layout::tensor_parallel(1), 1)
+            .total()
+    };
+    let built_in = model.drafts.first().filter(|drafter| drafter.id.is_none());
+    let tables = if model.tied_embeddings { 1.0 } else { 2.0 } * f64::from(model.vocab) * hidden;
+    size((model.attention.clone(), model.ffn.clone(), checkpoint.clone()))
+        + built_in.map(|drafter| size(model.draft_model(drafter, checkpoint))).unwrap_or_default()
+        + Format::Bf16.size() * (tables + model.vision_params)
 }

@@ -10,7 +10,7 @@ use crate::cost::acceptance::RuleOfThumb;
 use crate::cost::forecast::Forecast;
 use crate::deployment::{Layout, Workload};
 use crate::engine::Launch;
-use crate::tune::draft::DraftOption;
+use crate::tune::draft::{BreakEven, DraftOption};
 use crate::tune::point::{Tuned, Tuner};
 
 pub struct Request<'a> {
@@ -36,6 +36,8 @@ pub struct PlannedPoint {
     pub launch: Launch,
     /// Every length that fits, no drafting first.
     pub drafts: Vec<DraftOption>,
+    /// Given instead of a choice when the draft has no acceptance curve.
+    pub break_evens: Vec<BreakEven>,
     /// The rule of thumb that our step costs amount to.
     pub implied: Option<RuleOfThumb>,
     /// Share of decode steps at each batch size from 1.

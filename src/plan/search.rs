@@ -8,7 +8,7 @@ use crate::cost::acceptance::RuleOfThumb;
 use crate::cost::forecast::{Forecast, Limit};
 use crate::deployment::{Layout, Load, Role, Worker, Workload};
 use crate::engine::Settings;
-use crate::tune::draft::{self, DraftOption};
+use crate::tune::draft::{self, BreakEven, DraftOption};
 use crate::tune::point::Tuned;
 
 const LONGEST_DRAFT: u32 = 8;
@@ -150,6 +150,7 @@ fn finish(request: &Request, candidate: &Candidate, draft_len: u32) -> Option<Pl
         conc: candidate.load.conc,
         launch: tuner.site.launch(Role::Aggregated, &tuned.settings),
         drafts: candidate.drafts.clone(),
+        break_evens: break_evens(request, candidate),
         implied: RuleOfThumb::implied(
             candidate.drafts.iter().map(|option| (option.draft_len, option.break_even)),
         ),
@@ -158,6 +159,18 @@ fn finish(request: &Request, candidate: &Candidate, draft_len: u32) -> Option<Pl
         batch_shares: padding.shares,
         tuned,
     })
+}
+
+/// What each length would have to accept, where a draft fits but none could be ranked.
+fn break_evens(request: &Request, candidate: &Candidate) -> Vec<BreakEven> {
+    let ([plain], Some(_)) = (candidate.sketches.as_slice(), request.tuner.site.drafter()) else {
+        return Vec::new();
+    };
+    let drafted = (1..=LONGEST_DRAFT)
+        .filter_map(|len| request.tuner.sketch(candidate.layout(), len, &candidate.load).ok());
+    drafted
+        .filter_map(|sketch| draft::break_even(&sketch.assessment, &plain.assessment, request.rule_of_thumb))
+        .collect()
 }
 
 /// How close a layout comes to the best throughput at the same interactivity.

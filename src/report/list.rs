@@ -14,7 +14,7 @@ pub struct Listing {
 }
 
 pub fn models(models: &[Arc<Model>]) -> Listing {
-    let mut table = Table::new(["model", "also", "layers", "context", "checkpoints"]);
+    let mut table = Table::new(["model", "also", "layers", "context", "figures", "checkpoints"]);
     let mut entries = Vec::new();
     for model in models {
         let checkpoints: Vec<&str> =
@@ -25,11 +25,12 @@ pub fn models(models: &[Arc<Model>]) -> Listing {
             model.aliases.join(" "),
             layers.to_string(),
             context.to_string(),
+            if model.second_hand.is_some() { "second-hand" } else { "published" }.into(),
             checkpoints.join(" "),
         ]);
         entries.push(json!({
             "name": model.name, "aliases": model.aliases, "layers": layers, "context": context,
-            "checkpoints": checkpoints, "source": model.source,
+            "checkpoints": checkpoints, "source": model.source, "second_hand": model.second_hand,
         }));
     }
     Listing { table, json: super::json(json!({ "models": entries })) }

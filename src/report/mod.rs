@@ -2,6 +2,7 @@
 
 mod document;
 pub mod findings;
+pub mod import;
 pub mod ladder;
 pub mod list;
 pub mod output;

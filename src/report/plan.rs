@@ -115,7 +115,7 @@ fn reasons(plan: &Plan, request: &Request) -> Vec<(&'static str, String)> {
     let (Some(light), Some(heavy)) = (plan.points.first(), plan.points.last()) else { return Vec::new() };
     let reasons = [
         ("Layout", layouts(plan)),
-        ("Draft", drafting(light, heavy, request.rule_of_thumb)),
+        ("Draft", break_evens(plan).or_else(|| drafting(light, heavy, request.rule_of_thumb))),
         ("Ladder", Some(ladder(heavy))),
         ("Memory", memory(heavy)),
         ("Offload", offload(heavy)),
@@ -135,6 +135,22 @@ fn layouts(plan: &Plan) -> Option<String> {
     let lines: Vec<String> =
         cannot_run.into_iter().chain(beaten).map(|r| format!("{}: {}.", r.layout, r.reason)).collect();
     (!lines.is_empty()).then(|| lines.join(" "))
+}
+
+fn break_evens(plan: &Plan) -> Option<String> {
+    let mut points = plan.points.iter().filter(|point| !point.break_evens.is_empty());
+    let describe = |point: &PlannedPoint| {
+        let lengths: Vec<String> = point
+            .break_evens
+            .iter()
+            .map(|one| format!("{:.2} for {}", one.break_even, one.draft_len))
+            .collect();
+        format!(" At {}: {} tokens.", point.conc, lengths.join(", "))
+    };
+    let ends: String = [points.next()?].into_iter().chain(points.next_back()).map(describe).collect();
+    Some(format!(
+        "None is chosen, as no acceptance curve is known. Drafting pays above these acceptance lengths.{ends}"
+    ))
 }
 
 fn drafting(light: &PlannedPoint, heavy: &PlannedPoint, rule: Option<RuleOfThumb>) -> Option<String> {
@@ -228,6 +244,7 @@ fn fields(point: &PlannedPoint, request: &Request) -> Value {
         "limit": forecast.limit(),
         "padding_loss": point.ladder.loss,
         "drafts": point.drafts,
+        "break_evens": point.break_evens,
         "rule_of_thumb": point.implied,
     })
 }

@@ -19,6 +19,23 @@ pub struct DraftOption {
     pub merit: f64,
 }
 
+/// All that can be said of a draft length whose acceptance nobody has measured.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct BreakEven {
+    pub draft_len: u32,
+    /// The acceptance length above which drafting pays.
+    pub break_even: f64,
+}
+
+/// At the batch that runs without drafting, so that no assumed acceptance enters.
+pub fn break_even(drafted: &Assessment, plain: &Assessment, rule: Option<RuleOfThumb>) -> Option<BreakEven> {
+    let pool = drafted.system.deployment.decoder()?;
+    let draft_len = drafted.system.pool(pool)?.0.draft_len();
+    let batch = plain.forecast.as_ref()?.typical.batch.round() as u32;
+    let ours = drafted.padding(pool)?.ideal(batch) / plain.padding(pool)?.ideal(batch);
+    Some(BreakEven { draft_len, break_even: rule.map_or(ours, |rule| rule.step_cost(draft_len)) })
+}
+
 /// A point moves out on the frontier when throughput times interactivity grows.
 pub fn merit(forecast: &Forecast) -> f64 {
     (forecast.tput_per_gpu * forecast.end_to_end_interactivity()).sqrt()
