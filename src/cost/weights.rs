@@ -121,11 +121,14 @@ pub fn expert_params(moe: &Moe, hidden: f64) -> f64 {
     3.0 * moe.latent.map_or(hidden, f64::from) * f64::from(moe.width)
 }
 
-/// What kernels for four-bit experts add by rounding each rank's slice up to whole tiles.
-fn expert_padding(moe: &Moe, format: Format, layout: Layout, tile: u32) -> f64 {
+/// What kernels for four-bit experts add by rounding each rank's slice up to whole tiles,
+/// and the experts' input to a multiple of 256 (vLLM `quantization/mxfp4.py`).
+fn expert_padding(moe: &Moe, hidden: f64, format: Format, layout: Layout, tile: u32) -> f64 {
     let slice = moe.width.div_ceil(layout.expert_tp());
     let four_bit = format.size() < Bytes(1.0);
-    if four_bit { f64::from(slice.next_multiple_of(tile)) / f64::from(slice) - 1.0 } else { 0.0 }
+    let input = moe.latent.map_or(hidden, f64::from);
+    let wider = (input / 256.0).ceil() * 256.0 / input;
+    if four_bit { wider * f64::from(slice.next_multiple_of(tile)) / f64::from(slice) - 1.0 } else { 0.0 }
 }
 
 /// Weights on the fullest GPU.
@@ -173,7 +176,8 @@ impl WeightBytes {
             let size = stack.formats.experts.size()
                 * (f64::from(moe.layers) * local * expert_params(moe, stack.hidden));
             bytes.experts += size;
-            bytes.expert_padding += size * expert_padding(moe, stack.formats.experts, layout, tile);
+            bytes.expert_padding +=
+                size * expert_padding(moe, stack.hidden, stack.formats.experts, layout, tile);
         }
         bytes
     }
@@ -192,8 +196,9 @@ pub fn stage_share(layers: u32, pp: u32) -> f64 {
 pub fn checkpoint_size(model: &Model, checkpoint: &Checkpoint) -> Bytes {
     let hidden = f64::from(model.hidden);
     let size = |(attention, ffn, formats)| {
-        WeightBytes::of_layers(&Stack { hidden, attention, ffn, formats }, Layout::tensor_parallel(1), 1)
-            .total()
+        let layers =
+            WeightBytes::of_layers(&Stack { hidden, attention, ffn, formats }, Layout::tensor_parallel(1), 1);
+        layers.total() - layers.expert_padding
     };
     let built_in = model.drafts.first().filter(|drafter| drafter.id.is_none());
     let tables = if model.tied_embeddings { 1.0 } else { 2.0 } * f64::from(model.vocab) * hidden;

@@ -20,7 +20,7 @@ const IRRELEVANT: &str = "act activation alpha architectures attentions aux bad 
 /// More such fields, whose words also occur in names that matter.
 const IRRELEVANT_NAMES: &str = "chunk_size_feed_forward ep_size ignore_index max_window_layers mla_use_nope \
     model_type n_group no_repeat_ngram_size num_expert_group qk_head_dim num_hash_layers routed_scaling_factor \
-    top_k top_p topk_group use_cache";
+    top_k top_p topk_group use_cache encoder_no_repeat_ngram_size typical_p use_grouped_topk";
 
 pub struct Fields<'a> {
     file: &'a Arc<File>,
