@@ -127,7 +127,7 @@ impl Part<'_> {
             layout: Some(Arc::clone(&row.layout)),
             ..point.id
         };
-        Point { id, host_share_enforced: row.states_gpus(), ..point }
+        Point { id, cluster: row.cluster(sweep), host_share_enforced: row.states_gpus(), ..point }
     }
 
     /// A point with what its entry says of it.

@@ -82,7 +82,11 @@ pub struct Row {
     pub spec_decoding: String,
     pub kv_offloading: String,
     pub offload_backend: Option<String>,
-    pub dram_utilization: Option<f64>,
+    dram_utilization: Option<f64>,
+    /// Before `runners.yaml` had host memory, a scenario could state the node's, or the budget itself.
+    host_mib: Option<u32>,
+    gpus_per_node: Option<u32>,
+    stated_budget_gb: Option<u32>,
     /// `file` or `file:selector`.
     pub recipe: Option<String>,
     pub eval_recipe: Option<String>,
@@ -111,7 +115,12 @@ impl Row {
             spec_decoding: row.optional("spec-decoding", Node::text)?.unwrap_or_else(|| "none".into()),
             kv_offloading: offloading.unwrap_or_else(|| "none".into()),
             offload_backend: backend.map(|backend| backend.text("kv-offload-backend")).transpose()?,
-            dram_utilization: block.optional("dram-utilization", Node::number)?,
+            dram_utilization: (block.optional("dram-utilization", Node::number)?)
+                .or(block.optional("cpu-offload-utilization", Node::number)?),
+            host_mib: block.optional("available-cpu-dram-mib", Node::count)?,
+            gpus_per_node: block.optional("gpus-per-node", Node::count)?,
+            stated_budget_gb: (row.optional("total-cpu-dram-gb", Node::whole)?)
+                .or(block.optional("total-cpu-dram-gb", Node::whole)?),
             recipe: row.optional("srt-recipe", Node::text)?,
             eval_recipe: row.optional("eval-srt-recipe", Node::text)?,
             settings: settings(row)?,
@@ -122,19 +131,31 @@ impl Row {
         self.spec_decoding != "none"
     }
 
+    /// The entry's cluster, with what the scenario says of its nodes.
+    pub fn cluster(&self, sweep: &Sweep) -> Option<Cluster> {
+        sweep.cluster.clone().map(|cluster| Cluster {
+            host_mib: self.host_mib.map_or(cluster.host_mib, u64::from),
+            gpus_per_node: self.gpus_per_node.unwrap_or(cluster.gpus_per_node),
+            ..cluster
+        })
+    }
+
     /// The first worker's share of a node's memory, in whole decimal GB.
     pub fn dram_share_gb(&self, sweep: &Sweep) -> Option<u64> {
         const PARTS: u128 = 1_000_000;
-        let (cluster, shape) = sweep.cluster.as_ref().zip(self.shapes.first())?;
+        let (cluster, shape) = self.cluster(sweep).zip(self.shapes.first())?;
         // The generator's arithmetic is decimal, so a float could round the other way.
         let utilization = (self.dram_utilization?.clamp(0.0, 1.0) * PARTS as f64).round() as u128;
-        let bytes = u128::from(cluster.host_mib.min(OFFLOAD_CEILING_MIB)) << 20;
+        // The ceiling came in with `runners.yaml`'s figures.
+        let mib = self.host_mib.map_or(cluster.host_mib.min(OFFLOAD_CEILING_MIB), u64::from);
+        let bytes = u128::from(mib) << 20;
         let share = bytes * utilization * u128::from(shape.gpus().min(cluster.gpus_per_node));
         share.checked_div(PARTS * u128::from(cluster.gpus_per_node) * 1_000_000_000)?.try_into().ok()
     }
 
     pub fn dram_budget_gb(&self, sweep: &Sweep) -> Option<u64> {
-        self.dram_share_gb(sweep).filter(|_| self.kv_offloading != "none")
+        let budget = self.stated_budget_gb.map(u64::from).or_else(|| self.dram_share_gb(sweep));
+        budget.filter(|_| self.kv_offloading != "none")
     }
 
     pub fn declared(&self, sweep: &Sweep) -> DeclaredRow {

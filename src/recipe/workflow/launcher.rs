@@ -38,6 +38,8 @@ impl Launchers {
             found.extend(self.0.iter().filter(|launcher| launcher.name.starts_with(start)));
             name = start.rsplit_once('-').map(|(shorter, _)| shorter);
         }
+        // A container launcher drops variables, so the others show more of what the author meant.
+        found.sort_by_key(|launcher| launcher.starts_container());
         found
     }
 }
@@ -45,6 +47,10 @@ impl Launchers {
 impl Launcher {
     pub fn mentions(&self, words: &str) -> bool {
         self.code().any(|line| line.contains(words))
+    }
+
+    pub fn starts_container(&self) -> bool {
+        self.mentions("docker run")
     }
 
     fn code(&self) -> impl Iterator<Item = &str> {

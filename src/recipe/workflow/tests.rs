@@ -163,6 +163,17 @@ fn the_offload_budget_is_the_gpus_share_of_the_node_in_decimal_gb() {
 }
 
 #[test]
+fn a_scenario_may_state_its_nodes_memory_itself() {
+    let rest = "  scenarios:\n    agentic-coding:\n    - available-cpu-dram-mib: 500_000\n      \
+                cpu-offload-utilization: 0.5\n      search-space: [{tp: 8, offloading: cpu, conc-list: [1]}]\n";
+    let point = first(&checkout(rest, &[]));
+    assert_eq!(
+        (point.cluster.unwrap().host_mib, point.declared.row.unwrap().dram_budget_gb),
+        (500_000, Some(262))
+    );
+}
+
+#[test]
 fn a_script_named_for_its_framework_wins_and_a_missing_one_breaks_the_point() {
     let [plain, tagged] =
         ["", "_vllm"].map(|tag| format!("benchmarks/single_node/agentic/toy_fp8_h200{tag}_mtp.sh"));
