@@ -1,6 +1,7 @@
 schema: 1
 source: typical values, not fitted to measurements
-interval: 1.6
+intervals: {}
+factors: {}
 base:
   dense_bandwidth: 0.7
   expert_bandwidth: 0.7

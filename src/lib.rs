@@ -7,9 +7,11 @@ mod cost;
 mod deployment;
 mod engine;
 mod error;
+mod fit;
 mod plan;
 mod recipe;
 mod report;
+mod results;
 mod source;
 #[cfg(test)]
 mod testing;

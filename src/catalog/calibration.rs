@@ -1,28 +1,185 @@
-//! The values of the speed model's coefficients.
+//! The values of the speed model's coefficients: a base, and a factor for each trait of a serving stack.
+//!
+//! A coefficient is its base times the factors that apply. For a share, factors multiply its odds,
+//! `share / (1 - share)`, so it stays below 1. An unseen combination falls back on its parts.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Coefficient, Coefficients};
+use super::{Coefficient, Coefficients, Gpu};
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+/// What a factor can be keyed on. Never a layout, a concurrency or a config's name.
+#[derive(Clone, Copy)]
+pub struct Traits<'a> {
+    pub gpu: &'a Gpu,
+    pub engine: &'a str,
+    pub model: &'a str,
+    pub precision: &'a str,
+    pub disaggregated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Trait {
+    Vendor,
+    Architecture,
+    Gpu,
+    Engine,
+    Model,
+    Precision,
+    Serving,
+}
+
+impl Trait {
+    const NAMES: [&str; 7] = ["vendor", "architecture", "gpu", "engine", "model", "precision", "serving"];
+}
+
+/// The combinations that have factors, from the widest to one whole stack.
+pub const LEVELS: [&[Trait]; 14] = {
+    use Trait::*;
+    [
+        &[Vendor],
+        &[Architecture],
+        &[Gpu],
+        &[Engine],
+        &[Model],
+        &[Architecture, Precision],
+        &[Vendor, Engine],
+        &[Engine, Serving],
+        &[Engine, Model],
+        &[Vendor, Engine, Model],
+        &[Architecture, Model],
+        &[Architecture, Engine, Model, Precision],
+        &[Gpu, Model],
+        &[Gpu, Engine, Model, Precision, Serving],
+    ]
+};
+
+impl Traits<'_> {
+    /// One key for each of [`LEVELS`], such as `engine=vllm model=kimi-k3`.
+    pub fn keys(&self) -> [String; LEVELS.len()] {
+        let vendor = if self.gpu.vendor == super::Vendor::Amd { "amd" } else { "nvidia" };
+        let serving = if self.disaggregated { "disaggregated" } else { "aggregated" };
+        let values = [
+            vendor,
+            &self.gpu.architecture,
+            &self.gpu.name,
+            self.engine,
+            self.model,
+            self.precision,
+            serving,
+        ];
+        LEVELS.map(|level| {
+            let mut key = String::with_capacity(96);
+            for index in level.iter().map(|part| *part as usize) {
+                key.extend([if key.is_empty() { "" } else { " " }, Trait::NAMES[index], "=", values[index]]);
+            }
+            key
+        })
+    }
+}
+
+/// How far a stack is from anything that was measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Novelty {
+    MeasuredStack,
+    /// The model ran on this GPU, but not with this engine, precision or serving mode.
+    NewStack,
+    /// The model and the GPU were both measured, but not together.
+    NewPair,
+    NewModelOrGpu,
+}
+
+impl Novelty {
+    /// Why a forecast is an extrapolation.
+    pub fn caveat(self) -> Option<&'static str> {
+        match self {
+            Self::MeasuredStack => None,
+            Self::NewStack => {
+                Some("this engine, precision and serving mode were not measured for this model and GPU")
+            }
+            Self::NewPair => Some("this model was not measured on this GPU"),
+            Self::NewModelOrGpu => Some("this model or this GPU was never measured"),
+        }
+    }
+}
+
+/// Throughput is within this factor of the forecast four times in five.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Interval {
+    pub aggregated: f64,
+    pub disaggregated: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Calibration {
     pub schema: u32,
     pub source: String,
-    pub interval: f64,
+    pub intervals: BTreeMap<Novelty, Interval>,
+    /// A coefficient that a later release adds takes its built-in value.
     pub base: BTreeMap<Coefficient, f64>,
+    /// A key with no factors still records that its stack was measured.
+    pub factors: BTreeMap<String, BTreeMap<Coefficient, f64>>,
 }
 
 impl Calibration {
-    pub fn coefficients(&self) -> Coefficients {
-        Coefficients(std::array::from_fn(|i| self.base.get(&Coefficient::ALL[i]).copied().unwrap_or(1.0)))
+    /// The coefficients on the scale where factors add.
+    pub fn logs(&self, keys: &[String]) -> [f64; Coefficient::COUNT] {
+        let mut product = [1.0; Coefficient::COUNT];
+        for (name, factor) in keys.iter().filter_map(|key| self.factors.get(key)).flatten() {
+            product[*name as usize] *= factor;
+        }
+        let mut logs = product.map(f64::ln);
+        self.base.iter().for_each(|(name, value)| logs[*name as usize] += name.to_log(*value));
+        logs
+    }
+
+    pub fn novelty(&self, keys: &[String; LEVELS.len()]) -> Novelty {
+        let seen = |level: &[Trait]| {
+            LEVELS.iter().zip(keys).any(|(l, key)| *l == level && self.factors.contains_key(key))
+        };
+        match () {
+            _ if seen(LEVELS[LEVELS.len() - 1]) => Novelty::MeasuredStack,
+            _ if seen(&[Trait::Gpu, Trait::Model]) => Novelty::NewStack,
+            _ if seen(&[Trait::Gpu]) && seen(&[Trait::Model]) => Novelty::NewPair,
+            _ => Novelty::NewModelOrGpu,
+        }
+    }
+
+    pub fn interval(&self, novelty: Novelty, disaggregated: bool) -> f64 {
+        let interval = self.intervals.range(novelty..).next().or(self.intervals.last_key_value());
+        interval.map_or(
+            2.0,
+            |(_, interval)| if disaggregated { interval.disaggregated } else { interval.aggregated },
+        )
+    }
+
+    pub fn coefficients(&self, keys: &[String]) -> Coefficients {
+        Coefficients::from_logs(&self.logs(keys))
     }
 
     pub(super) fn validate(&self) -> Result<(), String> {
-        let physical =
-            |(name, value): (&Coefficient, &f64)| *value > 0.0 && (*value < 1.0 || !name.is_share());
-        self.base.iter().all(physical).then_some(()).ok_or_else(|| "a coefficient is out of range".into())
+        let physical = |(name, value): &(&Coefficient, &f64)| {
+            (1e-6..if name.is_share() { 1.0 } else { 1e8 }).contains(*value)
+        };
+        if let Some((name, value)) = self.base.iter().find(|entry| !physical(entry)) {
+            return Err(format!("the base of {name:?} is {value}; it must be above 0, and a share below 1"));
+        }
+        let sound = |factors: &BTreeMap<Coefficient, f64>| {
+            factors.values().all(|factor| (1e-4..1e4).contains(factor))
+        };
+        if let Some((key, _)) = self.factors.iter().find(|(_, factors)| !sound(factors)) {
+            return Err(format!("a factor of `{key}` is not between 0.0001 and 10,000"));
+        }
+        let mut widths =
+            self.intervals.values().flat_map(|interval| [interval.aggregated, interval.disaggregated]);
+        widths
+            .all(|width| (1.0..1e3).contains(&width))
+            .then_some(())
+            .ok_or_else(|| "an interval must be 1 or more".into())
     }
 }

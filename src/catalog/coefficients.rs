@@ -73,11 +73,27 @@ impl Coefficient {
     pub fn is_share(self) -> bool {
         self <= Self::BusyShare
     }
+
+    /// The scale on which factors add: the log, or for a share the log of its odds.
+    pub fn to_log(self, value: f64) -> f64 {
+        if self.is_share() { (value / (1.0 - value)).ln() } else { value.ln() }
+    }
+
+    pub fn of_log(self, log: f64) -> f64 {
+        let value = log.clamp(-20.0, 20.0).exp();
+        if self.is_share() { value / (1.0 + value) } else { value }
+    }
 }
 
 /// One value for each coefficient.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Coefficients(pub [f64; Coefficient::COUNT]);
+
+impl Coefficients {
+    pub fn from_logs(logs: &[f64; Coefficient::COUNT]) -> Self {
+        Self(std::array::from_fn(|i| Coefficient::ALL[i].of_log(logs[i])))
+    }
+}
 
 impl Index<Coefficient> for Coefficients {
     type Output = f64;

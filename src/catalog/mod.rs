@@ -21,11 +21,11 @@ use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 
 pub use acceptance::{Curve, DraftIdentity, DraftMethod, Lengths, closest_curves};
-pub use calibration::Calibration;
+pub use calibration::{Calibration, Interval, LEVELS, Novelty, Trait, Traits};
 pub use checkpoint::{Checkpoint, Format};
 pub use cluster::Cluster;
 pub use coefficients::{Coefficient, Coefficients};
-pub use file::SCHEMA;
+pub use file::{SCHEMA, parse};
 pub use gpu::{Gpu, Vendor};
 pub use layers::{Attention, Dense, Ffn, Linear, Moe};
 pub use lookup::Weights;

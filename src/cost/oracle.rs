@@ -2,7 +2,7 @@
 
 use super::forecast::{Forecast, System};
 use super::padding::Padding;
-use crate::catalog::{Calibration, Catalog, Coefficients, MemoryConstants};
+use crate::catalog::{Calibration, Catalog, Coefficients, MemoryConstants, Novelty};
 use crate::deployment::Deployment;
 
 #[derive(Clone, Copy)]
@@ -19,6 +19,7 @@ pub struct Assessment {
     pub forecast: Option<Forecast>,
     /// Throughput is within this factor of the forecast four times in five.
     pub interval: f64,
+    pub novelty: Novelty,
 }
 
 impl<'a> Oracle<'a> {
@@ -32,14 +33,12 @@ impl<'a> Oracle<'a> {
     }
 
     pub fn assess(self, deployment: Deployment) -> Assessment {
-        let coefficients = self.calibration.coefficients();
+        let traits = deployment.traits();
+        let keys = traits.keys();
+        let (coefficients, novelty) = (self.calibration.coefficients(&keys), self.calibration.novelty(&keys));
+        let interval = self.calibration.interval(novelty, traits.disaggregated);
         let system = self.size(deployment);
-        Assessment {
-            forecast: system.forecast(&coefficients),
-            system,
-            coefficients,
-            interval: self.calibration.interval,
-        }
+        Assessment { forecast: system.forecast(&coefficients), system, coefficients, interval, novelty }
     }
 }
 

@@ -62,6 +62,8 @@ pub struct StepModel {
     draft_eager: bool,
     pub width: f64,
     states_written: f64,
+    /// Share of the layers that prompt tokens pass through.
+    prefill_share: f64,
     layout: Layout,
     /// Links within a TP group, and among all GPUs of a stage.
     group: Link,
@@ -109,6 +111,7 @@ impl StepModel {
             draft_eager: worker.graphs.draft_eager,
             width: worker.width().into(),
             states_written: if worker.cache.draft_states { worker.width().into() } else { 1.0 },
+            prefill_share: deployment.model.prefill_share,
             layout,
             group: Link::new(deployment, layout.tp),
             stage: Link::new(deployment, layout.stage_gpus()),
@@ -130,7 +133,10 @@ impl StepModel {
 
     /// One prompt's new tokens. The drafter only fills its cache, which is in its dense work.
     pub fn prefilling(&self, cached: f64, new: f64) -> Attending {
-        Attending { target: self.target.prefill_attention(cached, new), draft: Demand::default() }
+        Attending {
+            target: self.target.prefill_attention(cached, new) * self.prefill_share,
+            draft: Demand::default(),
+        }
     }
 
     /// A batch of decodes with the same load on every rank.
@@ -140,10 +146,11 @@ impl StepModel {
     }
 
     pub fn time(&self, batch: &Batch, c: &Coefficients) -> StepTime {
+        let run = 1.0 - (1.0 - self.prefill_share) * batch.prefill_tokens / batch.padded.max(1.0);
         let pass = Pass {
-            tokens: batch.padded,
+            tokens: batch.padded * run,
             sampled: batch.seqs * self.width,
-            all_tokens: batch.all_tokens,
+            all_tokens: batch.all_tokens * run,
             attention: batch.attention.target,
         };
         let mut time = self.pass(&self.target, pass, batch.mode, c);

@@ -49,6 +49,8 @@ pub struct Graphs {
     pub multiple: Option<u32>,
     /// The drafter gets no graphs.
     pub draft_eager: bool,
+    /// Every decode batch has a full graph of its own size, whatever the lists say.
+    pub ideal: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,8 +60,16 @@ pub struct Dispatch {
 }
 
 impl Graphs {
+    /// What is assumed of a recipe whose flags are not known.
+    pub fn ideal() -> Self {
+        Self { ideal: true, ..Self::default() }
+    }
+
     /// The graph for a batch of decodes, all of one width.
     pub fn decode(&self, tokens: u32) -> Dispatch {
+        if self.ideal {
+            return Dispatch { padded: tokens, mode: GraphMode::Full };
+        }
         let tokens = self.round(tokens);
         let piecewise = self.next(&self.piecewise, tokens).filter(|_| !self.piecewise_prefill_only);
         match (self.next(&self.full, tokens), piecewise) {

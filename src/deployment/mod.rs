@@ -14,7 +14,7 @@ pub use layout::Layout;
 pub use memory::{Budget, BudgetRule, Cache, HostPool, HostSize, KvFormat, StatePool, Windows};
 pub use worker::{Draft, Knob, Objection, Origin, Role, Topic, Worker};
 
-use crate::catalog::{Checkpoint, Gpu, Model, Sessions};
+use crate::catalog::{Checkpoint, Gpu, Model, Sessions, Traits};
 use crate::units::Bytes;
 
 #[derive(Clone, Debug)]
@@ -82,6 +82,17 @@ impl Workload {
 }
 
 impl Deployment {
+    pub fn traits(&self) -> Traits<'_> {
+        let (model, precision) = (&self.model.name, self.checkpoint.precision());
+        Traits {
+            gpu: &self.gpu,
+            engine: self.engine,
+            model,
+            precision,
+            disaggregated: self.decoder() != self.prefiller(),
+        }
+    }
+
     pub fn gpus(&self) -> u32 {
         self.workers.iter().map(|worker| worker.count * worker.layout.gpus()).sum()
     }

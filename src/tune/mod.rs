@@ -1,5 +1,6 @@
 //! The best settings for one point.
 
+pub mod described;
 pub mod draft;
 pub mod ladder;
 pub mod memory;

@@ -1,0 +1,11 @@
+//! Fitting the speed model's coefficients to measurements.
+
+mod normal_equations;
+mod priors;
+mod sample;
+mod solver;
+pub mod validation;
+
+pub use priors::Priors;
+pub use sample::{Miss, Sample};
+pub use solver::{Start, fit};

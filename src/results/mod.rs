@@ -1,0 +1,8 @@
+//! Readers of benchmark results.
+
+mod fields;
+mod row;
+mod table;
+
+pub use row::{Described, Figures, Pools, Row, Shape};
+pub use table::read;

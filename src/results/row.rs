@@ -1,0 +1,57 @@
+//! One benchmark point as results describe it: a stack, a layout and a load, but no engine flags.
+
+use crate::error::Result;
+use crate::source::Span;
+use crate::units::Seconds;
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub id: String,
+    pub at: Span,
+    /// A row that cannot be read says why, and does not stop the others.
+    pub point: Result<Described>,
+    pub measured: Figures,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Described {
+    pub model: String,
+    pub gpu: String,
+    pub framework: String,
+    pub precision: Option<String>,
+    /// Input and output tokens; `None` when agentic.
+    pub lengths: Option<(u32, u32)>,
+    pub conc: u32,
+    pub drafts: bool,
+    pub draft_len: Option<u32>,
+    pub pools: Pools,
+    /// Over all workers.
+    pub gpus: Option<u32>,
+    pub offloads: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pools {
+    Aggregated(Shape),
+    Disaggregated { prefill: Shape, decode: Shape },
+}
+
+/// Workers as InferenceX writes them: each has `max(tp, ep)` GPUs a stage, DP ranks included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Shape {
+    pub workers: u32,
+    pub tp: u32,
+    pub pp: u32,
+    pub ep: u32,
+    pub dcp: u32,
+    pub dp_attention: bool,
+}
+
+/// What was measured. Latencies are medians over requests.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Figures {
+    pub tput_per_gpu: Option<f64>,
+    pub tpot: Option<Seconds>,
+    pub tpot_p90: Option<Seconds>,
+    pub ttft: Option<Seconds>,
+}
