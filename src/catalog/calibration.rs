@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::calibration_file::spelled;
 use super::{Coefficient, Coefficients, Gpu};
 
 /// What a factor can be keyed on. Never a layout, a concurrency or a config's name.
@@ -93,6 +94,10 @@ pub enum Novelty {
 }
 
 impl Novelty {
+    pub fn name(self) -> String {
+        spelled(&self)
+    }
+
     /// Why a forecast is an extrapolation.
     pub fn caveat(self) -> Option<&'static str> {
         match self {
@@ -162,24 +167,38 @@ impl Calibration {
         Coefficients::from_logs(&self.logs(keys))
     }
 
-    pub(super) fn validate(&self) -> Result<(), String> {
-        let physical = |(name, value): &(&Coefficient, &f64)| {
-            (1e-6..if name.is_share() { 1.0 } else { 1e8 }).contains(*value)
-        };
-        if let Some((name, value)) = self.base.iter().find(|entry| !physical(entry)) {
-            return Err(format!("the base of {name:?} is {value}; it must be above 0, and a share below 1"));
+    /// A fault comes with the key that holds it.
+    pub(super) fn validate(&self) -> Result<(), (String, String)> {
+        for (name, value) in &self.base {
+            if !(1e-6..if name.is_share() { 1.0 } else { 1e8 }).contains(value) {
+                let name = spelled(name);
+                let cause =
+                    format!("the base of `{name}` is {value}; it must be above 0, and a share below 1");
+                return Err((name, cause));
+            }
         }
-        let sound = |factors: &BTreeMap<Coefficient, f64>| {
-            factors.values().all(|factor| (1e-4..1e4).contains(factor))
-        };
-        if let Some((key, _)) = self.factors.iter().find(|(_, factors)| !sound(factors)) {
-            return Err(format!("a factor of `{key}` is not between 0.0001 and 10,000"));
+        for (key, factors) in &self.factors {
+            if level_of(key).is_none() {
+                return Err((
+                    key.clone(),
+                    format!("`{key}` is not a combination of traits that has factors"),
+                ));
+            }
+            if !factors.values().all(|factor| (1e-4..1e4).contains(factor)) {
+                return Err((key.clone(), format!("a factor of `{key}` is not between 0.0001 and 10,000")));
+            }
         }
-        let mut widths =
-            self.intervals.values().flat_map(|interval| [interval.aggregated, interval.disaggregated]);
-        widths
-            .all(|width| (1.0..1e3).contains(&width))
-            .then_some(())
-            .ok_or_else(|| "an interval must be 1 or more".into())
+        for (novelty, interval) in &self.intervals {
+            if ![interval.aggregated, interval.disaggregated].iter().all(|width| (1.0..1e3).contains(width)) {
+                return Err((novelty.name(), "an interval must be between 1 and 1,000".into()));
+            }
+        }
+        Ok(())
     }
+}
+
+/// Which of [`LEVELS`] a factor's key belongs to.
+pub(super) fn level_of(key: &str) -> Option<usize> {
+    let names = key.split(' ').filter_map(|part| Some(part.split_once('=')?.0));
+    LEVELS.iter().position(|level| level.iter().map(|part| Trait::NAMES[*part as usize]).eq(names.clone()))
 }

@@ -43,3 +43,10 @@ pub fn line_with(file: &Arc<File>, words: &str) -> Span {
         (1..).zip(file.text.lines()).find(|(_, line)| holds(line)).map_or(1, |(number, _)| number),
     )
 }
+
+/// The first line that starts with this key, else the first that holds it.
+pub fn line_with_key(file: &Arc<File>, key: &str) -> Span {
+    let start = format!("{key}:");
+    let found = (1..).zip(file.text.lines()).find(|(_, line)| line.trim_start().starts_with(&start));
+    found.map_or_else(|| line_with(file, key), |(number, _)| Span::new(file, number))
+}

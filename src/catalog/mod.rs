@@ -2,6 +2,7 @@
 
 mod acceptance;
 mod calibration;
+mod calibration_file;
 mod checkpoint;
 mod cluster;
 mod coefficients;
@@ -81,7 +82,7 @@ struct MemoryFile {
 impl Catalog {
     pub fn builtin() -> Result<Self> {
         let calibration: Calibration = file::parse(&data_file!("calibration.yaml"))?;
-        calibration.validate().map_err(Error::new)?;
+        calibration.validate().map_err(|(_, cause)| Error::new(cause))?;
         let mut catalog = Self {
             models: Vec::new(),
             gpus: Vec::new(),

@@ -4,14 +4,18 @@ use std::path::Path;
 
 use clap::ArgMatches;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Calibration, Catalog};
 use crate::engine;
 use crate::error::Result;
 use crate::recipe::{self, Status};
+use crate::source;
 
-pub fn load(folder: Option<&Path>, matches: &ArgMatches) -> Result<Catalog> {
+pub fn load(folder: Option<&Path>, calibration: Option<&Path>, matches: &ArgMatches) -> Result<Catalog> {
     let mut catalog = Catalog::builtin()?;
     folder.into_iter().try_for_each(|folder| catalog.add_folder(folder))?;
+    if let Some(path) = calibration {
+        catalog.calibration = Calibration::read(&source::read_file(path)?, &catalog.calibration)?;
+    }
     if let Some(model) = matches.subcommand().and_then(|(_, options)| typed_model(options)) {
         catalog.add_config(&model)?;
     }

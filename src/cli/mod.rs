@@ -1,5 +1,6 @@
 //! The command line. Each command has a file, and returns what to print.
 
+mod calibrate;
 mod catalog;
 mod check;
 mod explain;
@@ -32,6 +33,9 @@ struct Cli {
     /// A folder of your own models, GPUs, clusters, workloads and acceptance curves
     #[arg(long, global = true, value_name = "DIR", help_heading = "Catalog")]
     catalog: Option<PathBuf>,
+    /// A file that `calibrate` wrote, instead of the built-in calibration
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Catalog")]
+    calibration: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -48,6 +52,8 @@ enum Command {
     Points(points::Args),
     /// Write a new model's catalog file from its Hugging Face config.json
     Import(import::Args),
+    /// Fit the speed model to your own benchmark results
+    Calibrate(calibrate::Args),
     /// List the known models, GPUs or rules
     List(list::Args),
     /// Say why a rule exists, with a bad and a good example
@@ -98,8 +104,9 @@ pub fn run() -> ExitCode {
 }
 
 fn execute(matches: &ArgMatches) -> Result<Outcome> {
-    let Cli { command, catalog } = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
-    let catalog = catalog::load(catalog.as_deref(), matches)?;
+    let Cli { command, catalog, calibration } =
+        Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
+    let catalog = catalog::load(catalog.as_deref(), calibration.as_deref(), matches)?;
     match command {
         Command::Plan(args) => plan::run(&args, &catalog),
         Command::Check(args) => check::run(&args, &catalog),
@@ -107,6 +114,7 @@ fn execute(matches: &ArgMatches) -> Result<Outcome> {
         Command::Ladder(args) => ladder::run(&args, &catalog),
         Command::Points(args) => points::run(&args, &catalog),
         Command::Import(args) => import::run(&args, &catalog),
+        Command::Calibrate(args) => calibrate::run(&args, &catalog),
         Command::List(args) => list::run(&args, &catalog),
         Command::Explain(args) => explain::run(&args),
     }

@@ -1,22 +1,36 @@
 //! `predict`: the ledgers and the forecast of every point.
 
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
 use super::target::Target;
 use super::{Outcome, TableFormat};
 use crate::catalog::Catalog;
 use crate::cost::Oracle;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::report::row_forecasts::{self, Summary};
 use crate::report::{prediction, what_if};
+use crate::results::{self, Row};
+use crate::source;
+use crate::tune::described;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// How to print the answer
     #[arg(long, default_value = "text")]
     format: TableFormat,
+    /// Forecast each row of a CSV table or a results file, as a well-tuned recipe would run it
+    #[arg(long, value_name = "FILE", conflicts_with = "Target")]
+    table: Option<PathBuf>,
     #[command(flatten)]
     target: Target,
 }
 
 pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
+    if let Some(path) = &args.table {
+        return table(path, args.format, catalog).map(Outcome::done);
+    }
     let (oracle, options) = (Oracle::new(catalog), args.target.options());
     let (answers, before) =
         args.target.answer(catalog, |point| Ok(oracle.assess(point.deploy(catalog, &options)?)))?;
@@ -27,4 +41,20 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
         }
         TableFormat::Csv => prediction::table(&answers).csv()?,
     }))
+}
+
+fn table(path: &Path, format: TableFormat, catalog: &Catalog) -> Result<String> {
+    let rows = results::read_points(&source::read_file(path)?)?;
+    let forecast = |row: &Row| {
+        let deployment = described::deploy(row.point.as_ref().map_err(Error::clone)?, catalog)?;
+        Summary::new(Oracle::new(catalog).assess(deployment))
+            .ok_or_else(|| Error::new("there is no forecast"))
+    };
+    let answers: Vec<_> =
+        rows.par_iter().map(|row| (row, forecast(row).map_err(|error| error.or_at(&row.at)))).collect();
+    match format {
+        TableFormat::Text => Ok(row_forecasts::text(&answers)),
+        TableFormat::Json => Ok(row_forecasts::json(&answers)),
+        TableFormat::Csv => row_forecasts::table(&answers, 3).csv(),
+    }
 }

@@ -4,6 +4,7 @@ mod normal_equations;
 mod priors;
 mod sample;
 mod solver;
+pub mod study;
 pub mod validation;
 
 pub use priors::Priors;

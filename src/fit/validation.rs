@@ -15,7 +15,8 @@ pub const VALIDATION_STEPS: usize = FOLDS * ROUNDS;
 /// An interval from fewer misses than this says little.
 const FEWEST_MISSES: usize = 30;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Holdout {
     /// A stack's layout, at all its lengths and concurrencies, with and without drafting.
     Layout,
@@ -23,6 +24,14 @@ pub enum Holdout {
 }
 
 impl Holdout {
+    pub const ALL: [Self; 2] = [Self::Layout, Self::ModelAndGpu];
+
+    /// Whether holding a group out leaves any row to fit.
+    pub fn divides(self, samples: &[Sample]) -> bool {
+        let mut groups = samples.iter().map(|sample| self.group(sample));
+        groups.next().is_some_and(|first| groups.any(|group| group != first))
+    }
+
     fn group(self, sample: &Sample) -> String {
         let traits = sample.system.deployment.traits();
         match self {

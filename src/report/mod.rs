@@ -1,5 +1,6 @@
 //! Results as text, tables, figures and recipes. Computes nothing.
 
+pub mod calibration;
 mod document;
 pub mod findings;
 pub mod import;
@@ -12,6 +13,7 @@ pub mod plot;
 mod point_names;
 pub mod points;
 pub mod prediction;
+pub mod row_forecasts;
 pub mod rule;
 pub mod sweep_files;
 mod table;
@@ -20,4 +22,4 @@ pub mod what_if;
 
 pub use document::json;
 pub use table::Table;
-pub use terminal::{BOLD, RED, paint, safe};
+pub use terminal::{BOLD, RED, counted, paint, safe};

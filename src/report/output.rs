@@ -15,13 +15,7 @@ pub fn write_all(dir: &Path, files: &[(String, Vec<u8>)], overwrite: bool) -> Re
         if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(Error::new(format!("`{name}` is not a path inside `{}`", dir.display())));
         }
-        match path.symlink_metadata() {
-            Ok(found) if found.is_dir() => return Err(failure(&path, io::ErrorKind::IsADirectory.into())),
-            Ok(_) if !overwrite => {
-                return Err(Error::new(format!("`{}` exists; pass --force to replace it", path.display())));
-            }
-            _ => {}
-        }
+        check_free(&path, overwrite)?;
     }
     let mut staged = Vec::new();
     for (name, contents) in files {
@@ -31,6 +25,17 @@ pub fn write_all(dir: &Path, files: &[(String, Vec<u8>)], overwrite: bool) -> Re
     staged.into_iter().try_for_each(|(file, path)| {
         file.persist(&path).map(drop).map_err(|refusal| failure(&path, refusal.error))
     })
+}
+
+/// Refuses a path that [`write_all`] would not replace.
+pub fn check_free(path: &Path, overwrite: bool) -> Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => Err(failure(path, io::ErrorKind::IsADirectory.into())),
+        Ok(_) if !overwrite => {
+            Err(Error::new(format!("`{}` exists; pass --force to replace it", path.display())))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Beside its destination, since a rename cannot cross file systems.

@@ -7,6 +7,7 @@ use super::{BOLD, Table, paint, safe};
 use crate::cost::acceptance::RuleOfThumb;
 use crate::plan::{Plan, PlannedPoint, Request};
 use crate::tune::draft::DraftOption;
+use crate::tune::extrapolation;
 
 const HEADER: [&str; 10] = [
     "conc",
@@ -121,6 +122,7 @@ fn reasons(plan: &Plan, request: &Request) -> Vec<(&'static str, String)> {
         ("Offload", offload(heavy)),
         ("Range", range(plan)),
         ("Error", Some(error(heavy))),
+        ("Caution", caution(plan)),
     ];
     reasons.into_iter().filter_map(|(heading, text)| Some((heading, text?))).collect()
 }
@@ -221,6 +223,12 @@ fn error(point: &PlannedPoint) -> String {
     )
 }
 
+fn caution(plan: &Plan) -> Option<String> {
+    let reasons = plan.points.iter().flat_map(|point| extrapolation::reasons(&point.tuned.assessment));
+    let reasons: Vec<String> = super::terminal::tally(reasons).into_keys().collect();
+    (!reasons.is_empty()).then(|| format!("This is an extrapolation: {}.", reasons.join("; ")))
+}
+
 fn fields(point: &PlannedPoint, request: &Request) -> Value {
     let (settings, forecast, interval) =
         (&point.tuned.settings, &point.tuned.forecast, point.tuned.assessment.interval);
@@ -242,6 +250,8 @@ fn fields(point: &PlannedPoint, request: &Request) -> Value {
         "ttft_ms": forecast.ttft.ms(),
         "tokens_per_user": forecast.interactivity(),
         "limit": forecast.limit(),
+        "novelty": point.tuned.assessment.novelty,
+        "extrapolation": extrapolation::reasons(&point.tuned.assessment),
         "padding_loss": point.ladder.loss,
         "drafts": point.drafts,
         "break_evens": point.break_evens,

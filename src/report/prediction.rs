@@ -10,6 +10,7 @@ use crate::cost::forecast::{Forecast, Sized};
 use crate::cost::gpu_memory::Ledger;
 use crate::cost::step::StepTime;
 use crate::deployment::Worker;
+use crate::tune::extrapolation;
 use crate::units::{Bytes, Seconds};
 
 /// Terms that add up to the GPU's memory, unless the budget is overshot: JSON key, title and size.
@@ -48,18 +49,21 @@ fn step_terms(step: &StepTime) -> [(&'static str, Seconds); 6] {
     ]
 }
 
-const HEADLINE: [&str; 6] = ["tput_per_gpu", "tput_low", "tput_high", "tpot_ms", "tpot_p90_ms", "ttft_ms"];
+pub(super) const HEADLINE: [&str; 6] =
+    ["tput_per_gpu", "tput_low", "tput_high", "tpot_ms", "tpot_p90_ms", "ttft_ms"];
 
-fn headline(forecast: &Forecast, interval: f64) -> [f64; 6] {
+pub(super) fn headline(forecast: &Forecast, interval: f64) -> [f64; 6] {
     let tput = forecast.tput_per_gpu;
     [tput, tput / interval, tput * interval, forecast.tpot.ms(), forecast.tpot_p90.ms(), forecast.ttft.ms()]
 }
 
 pub fn json(answers: &Answers<Assessment>) -> String {
-    point_names::json(answers, |Assessment { system, forecast, interval, .. }| {
+    point_names::json(answers, |assessment| {
+        let Assessment { system, forecast, interval, novelty, .. } = assessment;
         let deployment = &system.deployment;
         let fields = json!({
             "model": deployment.model.name, "gpu": deployment.gpu.name, "gpus": deployment.gpus(), "engine": deployment.engine,
+            "novelty": novelty, "extrapolation": extrapolation::reasons(assessment),
             "assumptions": deployment.assumptions, "workers": system.pools().map(pool_json).collect::<Value>(),
         });
         let forecast = forecast.as_ref().map(|forecast| forecast_json(forecast, *interval));
@@ -67,7 +71,7 @@ pub fn json(answers: &Answers<Assessment>) -> String {
     })
 }
 
-fn object<'a>(figures: impl IntoIterator<Item = (&'a str, f64)>) -> Value {
+pub(super) fn object<'a>(figures: impl IntoIterator<Item = (&'a str, f64)>) -> Value {
     figures.into_iter().map(|(key, figure)| (key.to_owned(), figure.into())).collect::<Map<_, _>>().into()
 }
 
@@ -99,7 +103,8 @@ fn pool_json((worker, Sized { ledger, host, .. }): (&Worker, &Sized)) -> Value {
 }
 
 pub fn text(answers: &Answers<Assessment>) -> String {
-    point_names::text(answers, |Assessment { system, forecast, interval, .. }| {
+    point_names::text(answers, |assessment| {
+        let Assessment { system, forecast, interval, .. } = assessment;
         let deployment = &system.deployment;
         let mut text = labelled(
             "",
@@ -108,7 +113,7 @@ pub fn text(answers: &Answers<Assessment>) -> String {
         text.extend(deployment.assumptions.iter().map(|guess| labelled("assumed: ", guess)));
         text.extend(system.pools().map(pool_text));
         text + &match forecast {
-            Some(forecast) => forecast_text(forecast, *interval),
+            Some(forecast) => forecast_text(forecast, *interval) + &extrapolation_text(assessment),
             None => "\nNo forecast: it needs `--conc`, and workers that prefill and decode.\n".into(),
         }
     })
@@ -168,6 +173,11 @@ fn forecast_text(forecast: &Forecast, interval: f64) -> String {
         ("limited by", forecast.limit().name().into()),
     ];
     format!("\n{}", lines.map(|(title, line)| labelled(&format!("{title:<12}"), &line)).concat())
+}
+
+fn extrapolation_text(assessment: &Assessment) -> String {
+    let line = |reason| labelled("caution     ", &format!("an extrapolation: {reason}"));
+    extrapolation::reasons(assessment).into_iter().map(line).collect()
 }
 
 /// A row for each point.

@@ -46,3 +46,10 @@ pub fn labelled(label: &str, text: &str) -> String {
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// How often each item occurs, in the order of first sight.
+pub fn tally<T: std::hash::Hash + Eq>(items: impl Iterator<Item = T>) -> indexmap::IndexMap<T, usize> {
+    let mut counts = indexmap::IndexMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    counts
+}

@@ -5,4 +5,4 @@ mod row;
 mod table;
 
 pub use row::{Described, Figures, Pools, Row, Shape};
-pub use table::read;
+pub use table::{read, read as read_points};

@@ -2,6 +2,7 @@
 
 pub mod described;
 pub mod draft;
+pub mod extrapolation;
 pub mod ladder;
 pub mod memory;
 pub mod point;

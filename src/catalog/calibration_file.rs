@@ -1,0 +1,131 @@
+//! A calibration as a file that people can read and compare line by line.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::calibration::level_of;
+use super::{Calibration, Coefficient, Interval, file};
+use crate::error::{Error, Result};
+use crate::source::File;
+
+const PREFACE: &str = "\
+# Coefficients of the speed model, written by `sweepcast calibrate`.
+# A coefficient is its base times every factor whose key matches; a share's factors multiply its odds.
+# Throughput is within an interval's factor of the forecast four times in five.
+";
+
+impl Calibration {
+    /// A user's file. Base coefficients that it lacks come from `builtin`.
+    pub fn read(file: &Arc<File>, builtin: &Self) -> Result<Self> {
+        // Only a plain mapping refuses a repeated key.
+        file::parse::<serde_yaml::Mapping>(file)?;
+        let mut read: Self = file::parse(file)?;
+        read.validate().map_err(|(key, cause)| Error::at(&file::line_with_key(file, &key), cause))?;
+        for (name, value) in &builtin.base {
+            read.base.entry(*name).or_insert(*value);
+        }
+        Ok(read)
+    }
+
+    pub fn to_yaml(&self) -> String {
+        let intervals = self.intervals.iter().map(|(novelty, Interval { aggregated, disaggregated })| {
+            format!("{}: {{aggregated: {aggregated}, disaggregated: {disaggregated}}}", spelled(novelty))
+        });
+        let mut factors: Vec<_> = self.factors.iter().collect();
+        factors.sort_by_cached_key(|(key, _)| level_of(key));
+        let factors = factors.into_iter().map(|(key, factors)| {
+            format!("{}: {{{}}}", key_text(key), entries(factors).collect::<Vec<_>>().join(", "))
+        });
+        [
+            format!("{PREFACE}schema: {}\nsource: {}\n", self.schema, quoted(&self.source)),
+            section("intervals", intervals),
+            section("base", entries(&self.base)),
+            section("factors", factors),
+        ]
+        .concat()
+    }
+}
+
+/// A variant's name as the file spells it.
+pub(super) fn spelled(name: &impl Serialize) -> String {
+    serde_json::to_value(name).ok().and_then(|name| name.as_str().map(String::from)).unwrap_or_default()
+}
+
+fn entries(values: &BTreeMap<Coefficient, f64>) -> impl Iterator<Item = String> {
+    values.iter().map(|(name, value)| format!("{}: {value}", spelled(name)))
+}
+
+fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
+    let lines: String = lines.map(|line| format!("\n  {line}")).collect();
+    format!("{title}:{}\n", if lines.is_empty() { " {}" } else { &lines })
+}
+
+fn key_text(key: &str) -> String {
+    let plain = key.chars().all(|c| c.is_ascii_alphanumeric() || "=._- ".contains(c)) && key.trim() == key;
+    if plain { key.into() } else { quoted(key) }
+}
+
+fn quoted(text: &str) -> String {
+    let shown = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        _ if c == ' ' || c.is_ascii_graphic() || c.is_alphanumeric() => c.into(),
+        _ => format!("\\U{:08x}", u32::from(c)),
+    };
+    format!("\"{}\"", text.chars().map(shown).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::catalog::Catalog;
+
+    const SMALL: &str = "schema: 1\nsource: ours\nintervals:\n  new_pair: {aggregated: 1.2, disaggregated: 1.4}\n\
+        base:\n  layer_us: 7\nfactors:\n  gpu=b200 model=m: {layer_us: 2}\n  model=m: {layer_us: 3}\n  vendor=amd: {}\n";
+
+    fn read(text: &str) -> Result<Calibration> {
+        Calibration::read(&File::new("c.yaml", text), &Catalog::builtin().unwrap().calibration)
+    }
+
+    #[test]
+    fn a_base_coefficient_that_the_file_lacks_takes_the_built_in_value() {
+        let mut expected = Catalog::builtin().unwrap().calibration.base;
+        expected.insert(Coefficient::LayerUs, 7.0);
+        assert_eq!(read(SMALL).unwrap().base, expected);
+    }
+
+    #[test]
+    fn wider_levels_come_first_and_each_key_has_one_line() {
+        let factors = "  vendor=amd: {}\n  model=m: {layer_us: 3}\n  gpu=b200 model=m: {layer_us: 2}\n";
+        assert!(read(SMALL).unwrap().to_yaml().ends_with(factors));
+    }
+
+    #[test]
+    fn a_fault_is_reported_at_its_line() {
+        for (good, bad, start) in [
+            ("1.4", "0.4", "c.yaml:4: an interval"),
+            ("layer_us: 7", "dense_compute: 1.5", "c.yaml:6: the base of `dense_compute`"),
+            ("layer_us: 7", "layer: 7", "c.yaml:6: "),
+            ("layer_us: 3", "layer_us: .nan", "c.yaml:9: a factor of `model=m`"),
+            ("vendor=", "vendr=", "c.yaml:10: `vendr=amd` is not"),
+        ] {
+            let error = read(&SMALL.replace(good, bad)).unwrap_err().to_string();
+            assert!(error.starts_with(start), "{error}");
+        }
+        assert!(read(&SMALL.replace("vendor=amd", "model=m")).unwrap_err().cause.contains("duplicate"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(16))]
+        #[test]
+        fn what_is_written_reads_back_equal(source in "(?s).{0,40}", model in "[a-z #:'\"{.]{1,12}", factor in 1e-3..1e3) {
+            let mut calibration = read(SMALL).unwrap();
+            calibration.source = source;
+            calibration.factors.insert(format!("model={model}"), [(Coefficient::LayerUs, factor)].into());
+            prop_assert_eq!(read(&calibration.to_yaml()).unwrap(), calibration);
+        }
+    }
+}

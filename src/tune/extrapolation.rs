@@ -1,0 +1,32 @@
+//! Where a forecast rests on something that was never measured.
+
+use crate::cost::Assessment;
+use crate::cost::acceptance::{self, Basis};
+use crate::deployment::Workload;
+
+/// Recipes write acceptance lengths to two decimals.
+const ROUNDING: f64 = 0.006;
+
+/// The reasons why a forecast is an extrapolation; none when it is not.
+pub fn reasons(assessment: &Assessment) -> Vec<String> {
+    let stack = assessment.novelty.caveat().map(String::from);
+    stack.into_iter().chain(unmeasured_acceptance(assessment)).collect()
+}
+
+/// Only sessions use golden lengths: on random prompts, acceptance is a calibrated coefficient.
+fn unmeasured_acceptance(assessment: &Assessment) -> Option<String> {
+    let deployment = &assessment.system.deployment;
+    let Workload::Agentic(_) = deployment.load.as_ref()?.workload else { return None };
+    let draft = deployment.workers.get(deployment.decoder()?)?.draft.as_ref()?;
+    let Some(curve) = &draft.golden else {
+        return draft.pinned.is_none().then(|| "no golden acceptance length is known for this draft".into());
+    };
+    let (length, basis) = acceptance::length(&curve.thinking_on, draft.len);
+    let place = match basis {
+        Basis::Golden => return None,
+        Basis::Fitted => "between",
+        Basis::Extrapolated => "beyond",
+    };
+    (draft.pinned.is_none_or(|pinned| (pinned - length).abs() < ROUNDING))
+        .then(|| format!("the acceptance length at draft length {} is fitted {place} golden ones", draft.len))
+}
