@@ -85,7 +85,7 @@ fn folder_and_name(path: &Path) -> Result<(&Path, &str)> {
 fn read(paths: &[PathBuf], catalog: &Catalog) -> Result<(Vec<Sample>, Vec<Error>)> {
     let mut rows = Vec::new();
     for path in paths {
-        rows.extend(results::read(&source::read_file(path)?)?);
+        rows.extend(results::read(&source::read_file(path)?, catalog)?);
     }
     let (mut samples, mut dropped) = (Vec::new(), Vec::new());
     for sample in rows.par_iter().map(|row| Sample::new(row, catalog)).collect::<Vec<_>>() {

@@ -44,7 +44,7 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
 }
 
 fn table(path: &Path, format: TableFormat, catalog: &Catalog) -> Result<String> {
-    let rows = results::read_points(&source::read_file(path)?)?;
+    let rows = results::read_points(&source::read_file(path)?, catalog)?;
     let forecast = |row: &Row| {
         let deployment = described::deploy(row.point.as_ref().map_err(Error::clone)?, catalog)?;
         Summary::new(Oracle::new(catalog).assess(deployment))

@@ -1,5 +1,6 @@
 //! One record's cells by column name, read strictly.
 
+use super::sheet::may_group_thousands;
 use crate::error::{Error, Result};
 use crate::source::Span;
 
@@ -14,8 +15,13 @@ pub struct Fields<'a> {
 impl Fields<'_> {
     /// An empty cell is as good as a missing column.
     pub fn text(&self, name: &str) -> Option<&str> {
-        let cell = self.cells.get(self.names.iter().position(|known| known == name)?)?.trim();
-        (!cell.is_empty()).then_some(cell)
+        let named = self.names.iter().zip(&self.cells).filter(|(known, _)| *known == name);
+        named.map(|(_, cell)| cell.trim()).find(|cell| !cell.is_empty())
+    }
+
+    /// The first of these names that has a value, else the first of all.
+    pub fn first<'n>(&self, names: &[&'n str]) -> &'n str {
+        names.iter().find(|name| self.text(name).is_some()).or(names.first()).copied().unwrap_or_default()
     }
 
     pub fn required(&self, name: &str) -> Result<&str> {
@@ -33,10 +39,24 @@ impl Fields<'_> {
     }
 
     fn number(&self, text: &str) -> Option<f64> {
-        match self.decimal_comma && !text.contains('.') {
+        match self.decimal_comma {
+            true if may_group_thousands(text, '.') => None,
             true => text.replace(',', ".").parse().ok(),
             false => text.parse().ok(),
         }
+    }
+
+    pub fn is_zero(&self, name: &str) -> bool {
+        self.text(name).and_then(|text| self.number(text)) == Some(0.0)
+    }
+
+    pub fn lengths(&self) -> Result<(u32, u32)> {
+        let length = |name| self.whole(name, 1, 1 << 24)?.ok_or_else(|| self.missing(name));
+        Ok((length("isl")?, length("osl")?))
+    }
+
+    pub fn conc(&self) -> Result<u32> {
+        self.whole("conc", 1, 1 << 17)?.ok_or_else(|| self.missing("conc"))
     }
 
     pub fn positive(&self, name: &str) -> Result<Option<f64>> {

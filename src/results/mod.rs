@@ -1,8 +1,108 @@
-//! Readers of benchmark results.
+//! Readers of benchmark results. A file's content says which format it has, whatever its name.
 
 mod fields;
+mod inferencex;
+mod json;
 mod row;
+mod sheet;
 mod table;
+#[cfg(test)]
+mod tests;
 
+use std::sync::Arc;
+
+use fields::Fields;
 pub use row::{Described, Figures, Pools, Row, Shape};
-pub use table::{read, read as read_points};
+use sheet::Sheet;
+
+use crate::catalog::Catalog;
+use crate::error::{Error, Result};
+use crate::source::{File, Span};
+
+/// Every point with its measurements.
+pub fn read(file: &Arc<File>, catalog: &Catalog) -> Result<Vec<Row>> {
+    Reader { catalog, with_figures: true }.rows(file)
+}
+
+/// The points alone, so that a faulty measurement spoils nothing.
+pub fn read_points(file: &Arc<File>, catalog: &Catalog) -> Result<Vec<Row>> {
+    Reader { catalog, with_figures: false }.rows(file)
+}
+
+/// Whose names a record's fields have.
+#[derive(Clone, Copy)]
+enum Naming {
+    Table,
+    InferenceX,
+}
+
+struct Reader<'a> {
+    catalog: &'a Catalog,
+    with_figures: bool,
+}
+
+impl Reader<'_> {
+    fn rows(&self, file: &Arc<File>) -> Result<Vec<Row>> {
+        let rows = if json::is_json(&file.text) { self.json_rows(file)? } else { self.sheet_rows(file)? };
+        match rows.is_empty() {
+            true => Err(Error::at(&Span::new(file, 1), "the file has no rows")),
+            false => Ok(rows),
+        }
+    }
+
+    fn json_rows(&self, file: &Arc<File>) -> Result<Vec<Row>> {
+        let row = |(index, json::Record { at, paths, cells }): (usize, json::Record)| {
+            let names: Vec<String> = paths.iter().map(|path| inferencex::name_of_path(path)).collect();
+            let cells = cells.iter().map(String::as_str).collect();
+            self.row(
+                index,
+                Naming::InferenceX,
+                &Fields { names: &names, cells, decimal_comma: false, at: &at },
+            )
+        };
+        Ok(json::records(file)?.into_iter().enumerate().map(row).collect())
+    }
+
+    fn sheet_rows(&self, file: &Arc<File>) -> Result<Vec<Row>> {
+        let Sheet { at, mut names, records, decimal_comma } = Sheet::read(file)?;
+        let has = |name: &str| names.iter().any(|known| known == name);
+        let (naming, needed) = match has("hardware") && !has("gpu") {
+            true => (Naming::InferenceX, inferencex::NEEDED_COLUMNS),
+            false => (Naming::Table, table::NEEDED_COLUMNS),
+        };
+        if let Some(name) = needed.iter().find(|name| !has(name)) {
+            return Err(Error::at(&at, format!("the table has no `{name}` column")));
+        }
+        if let Naming::InferenceX = naming {
+            names = names.iter().map(|title| inferencex::name_of_column(title)).collect();
+        }
+        let row = |(index, record): (usize, &sheet::Record)| {
+            let fields =
+                Fields { names: &names, cells: record.cells.iter().collect(), decimal_comma, at: &record.at };
+            let row = self.row(index, naming, &fields);
+            match record.fault {
+                Some(fault) => Row { point: Err(Error::at(&record.at, fault)), ..row },
+                None => row,
+            }
+        };
+        Ok(records.iter().enumerate().map(row).collect())
+    }
+
+    fn row(&self, index: usize, naming: Naming, fields: &Fields) -> Row {
+        let point = match naming {
+            Naming::Table => table::describe(fields),
+            Naming::InferenceX => inferencex::describe(fields, self.catalog),
+        };
+        let measured = match naming {
+            _ if !self.with_figures => Ok(Figures::default()),
+            Naming::Table => table::figures(fields),
+            Naming::InferenceX => inferencex::figures(fields),
+        };
+        Row {
+            id: fields.text("id").map_or_else(|| (index + 1).to_string(), String::from),
+            at: fields.at.clone(),
+            measured: measured.clone().unwrap_or_default(),
+            point: measured.and(point),
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! The real binary, end to end.
 
+mod calibrate;
 mod catalog;
 mod commands;
 mod incidents;
