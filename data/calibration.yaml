@@ -3,6 +3,14 @@ source: typical values, not fitted to measurements
 intervals: {}
 factors: {}
 base:
+  slowdown: 1
+  prefill_slowdown: 1
+  draft_skew: 0.96
+  layer_growth: 0.3
+  routing_us: 8
+  half_speed_width: 50
+  prompt_us: 3000
+  admission_steps: 1.5
   dense_bandwidth: 0.7
   expert_bandwidth: 0.7
   kv_bandwidth: 0.65

@@ -22,6 +22,8 @@ workloads:
     depth_exponent: 0.45
     # The seeded first lanes play traces with longer answers: output = mean_output x (1 + excess / lanes).
     first_lane_excess: 0.85
+    # Their prompts are longer too, by the same formula.
+    first_lane_depth: 0.45
     source: published AgentX runs of DeepSeek-V4.1-Flash (SemiAnalysis InferenceX dashboard, November 2026)
   - name: agentx-256k
     mean_input: 101000
@@ -38,4 +40,5 @@ workloads:
     # Dropping requests above 256,000 tokens leaves little depth to reach.
     depth_exponent: 0
     first_lane_excess: 0.85
+    first_lane_depth: 0.2
     source: AgentX methodology page (SemiAnalysisAI/InferenceX-app); timing as for agentx

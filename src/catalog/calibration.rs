@@ -37,7 +37,7 @@ impl Trait {
 }
 
 /// The combinations that have factors, from the widest to one whole stack.
-pub const LEVELS: [&[Trait]; 14] = {
+pub const LEVELS: [&[Trait]; 15] = {
     use Trait::*;
     [
         &[Vendor],
@@ -45,14 +45,15 @@ pub const LEVELS: [&[Trait]; 14] = {
         &[Gpu],
         &[Engine],
         &[Model],
-        &[Architecture, Precision],
-        &[Vendor, Engine],
-        &[Engine, Serving],
-        &[Engine, Model],
-        &[Vendor, Engine, Model],
+        &[Serving],
+        &[Vendor, Serving],
         &[Architecture, Model],
-        &[Architecture, Engine, Model, Precision],
         &[Gpu, Model],
+        &[Vendor, Engine, Model],
+        &[Architecture, Model, Precision],
+        &[Engine, Model, Precision],
+        &[Architecture, Engine, Model, Precision],
+        &[Architecture, Engine, Model, Precision, Serving],
         &[Gpu, Engine, Model, Precision, Serving],
     ]
 };

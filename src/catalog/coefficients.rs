@@ -33,10 +33,18 @@ coefficients! {
     UsablePool,
     /// Chance that a draft token survives, where drafts are verified for real.
     RandomAcceptance,
+    /// Median TPOT over the mean, where acceptance differs from request to request.
+    DraftSkew,
     /// Share of a fixed-length run during which every client has a request open.
     BusyShare,
     /// Small kernels of one layer.
     LayerUs,
+    /// How much those kernels grow from one token to a batch of 256.
+    LayerGrowth,
+    /// Sorting and masking tokens in one expert-parallel layer.
+    RoutingUs,
+    /// The width of an expert's slice at which its kernels run at half speed.
+    HalfSpeedWidth,
     /// Latency of one all-reduce among eight GPUs.
     CollectiveUs,
     /// Latency of one expert dispatch or combine among eight GPUs.
@@ -48,6 +56,10 @@ coefficients! {
     EagerUs,
     /// Scheduling one step that holds a prefill.
     PrefillUs,
+    /// The worker's own time to take in one prompt.
+    PromptUs,
+    /// Decode steps that pass before a new request is scheduled.
+    AdmissionSteps,
     /// Front-end time for one request, and for each thousand tokens of its prompt.
     RequestUs,
     IngestUs,
@@ -64,6 +76,9 @@ coefficients! {
     Queueing,
     /// The drafter's time against that of as many target layers.
     DraftCost,
+    /// What software adds to every part of a step alike, and further to a step that prefills.
+    Slowdown,
+    PrefillSlowdown,
 }
 
 impl Coefficient {

@@ -19,6 +19,7 @@ pub struct Sessions {
     pub reference_turn_s: f64,
     pub depth_exponent: f64,
     pub first_lane_excess: f64,
+    pub first_lane_depth: f64,
     pub source: String,
 }
 
@@ -30,7 +31,9 @@ impl Sessions {
         let sound = lengths.iter().chain(&more).all(|tokens| (1.0..1e8).contains(tokens))
             && times.iter().all(|time| (1e-3..1e5).contains(time))
             && (1.0..=64.0).contains(&self.streams)
-            && [self.depth_exponent, self.first_lane_excess].iter().all(|x| (0.0..=1.0).contains(x));
+            && [self.depth_exponent, self.first_lane_excess, self.first_lane_depth]
+                .iter()
+                .all(|x| (0.0..=1.0).contains(x));
         sound.then_some(()).ok_or_else(|| format!("workload `{}` has a figure out of range", self.name))
     }
 }

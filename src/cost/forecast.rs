@@ -162,7 +162,12 @@ impl<'a> Solver<'a> {
         // The last requests of a run finish with some clients already idle.
         let busy = 1.0 - (1.0 - self.c[BusyShare]) * (1.0 - 1.0 / in_flight);
         let forecast = self.summarise(request, vec![Level { in_flight, chance: 1.0, state }], state, 0.0);
-        Forecast { tput_per_gpu: forecast.tput_per_gpu * busy, ..forecast }
+        let skew = if self.decoder.0.draft.as_ref().is_some_and(|draft| draft.pinned.is_none()) {
+            self.c[DraftSkew]
+        } else {
+            1.0
+        };
+        Forecast { tput_per_gpu: forecast.tput_per_gpu * busy, tpot: forecast.tpot * skew, ..forecast }
     }
 
     /// Prompt length, cache hits and speed depend on each other, so they are settled in turn.
@@ -170,14 +175,15 @@ impl<'a> Solver<'a> {
         let lanes = f64::from(self.conc);
         let longest = f64::from(self.decoder.0.max_len);
         let output = sessions.mean_output * (1.0 + sessions.first_lane_excess / lanes);
-        let mut input = sessions.mean_input.min(longest / 2.0);
+        let usual_input = sessions.mean_input * (1.0 + sessions.first_lane_depth / lanes);
+        let mut input = usual_input.min(longest / 2.0);
         for _ in 0..if sessions.depth_exponent > 0.0 { 3 } else { 0 } {
             let server = self.server(self.turn(sessions, input, output).0);
             let (in_flight, state) = Chain { sessions, conc: self.conc, server: &server }.balance();
             let pause = sessions.think_s.min(sessions.idle_cap_s * sessions.streams * lanes);
             let turn = (in_flight / state.rate + pause) / sessions.streams;
             let depth = (sessions.reference_turn_s / turn).max(0.35).powf(sessions.depth_exponent);
-            input = (input * (sessions.mean_input * depth).min(longest / 2.0).powi(3)).powf(0.25);
+            input = (input * (usual_input * depth).min(longest / 2.0).powi(3)).powf(0.25);
         }
         let (request, gpu_hit, hit) = self.turn(sessions, input, output);
         let server = self.server(request);

@@ -141,7 +141,12 @@ impl<'a> Loop<'a> {
         let queued = prefill.occupies * (c[Queueing] * backlog);
         let front = MICROSECOND * (c[RequestUs] + c[IngestUs] * request.input / 1e3);
         let handoff = MICROSECOND * if self.prefill.is_some() { c[HandoffUs] } else { 0.0 };
-        let ttft = front + queued + prefill.lasts + request.transfer + handoff + step.total() * others;
+        let ttft = front
+            + queued
+            + prefill.lasts
+            + request.transfer
+            + handoff
+            + step.total() * (c[AdmissionSteps] * others);
         State { rate, ttft, queued, tpot, stall, batch: batch.seqs, step, prefill_load, cap: None }
     }
 
@@ -213,7 +218,7 @@ impl<'a> Loop<'a> {
             attention: self.prefilling.times(on_busiest / count).plus(attending),
             mode,
         };
-        (steps.time(&batch, self.c).total() * count, count)
+        (steps.time(&batch, self.c).total() * count + MICROSECOND * (self.c[PromptUs] * on_busiest), count)
     }
 }
 

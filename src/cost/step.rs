@@ -50,6 +50,17 @@ pub struct StepTime {
 }
 
 impl StepTime {
+    fn times(self, factor: f64) -> Self {
+        Self {
+            dense: self.dense * factor,
+            experts: self.experts * factor,
+            attention: self.attention * factor,
+            communication: self.communication * factor,
+            draft: self.draft * factor,
+            overhead: self.overhead * factor,
+        }
+    }
+
     pub fn total(&self) -> Seconds {
         self.dense + self.experts + self.attention + self.communication + self.draft + self.overhead
     }
@@ -159,7 +170,8 @@ impl StepModel {
             time.overhead += MICROSECOND * c[PrefillUs];
         }
         time.draft = self.drafting(batch, pass, c);
-        time
+        let prefilling = batch.prefill_tokens / (batch.prefill_tokens + pass.sampled).max(1.0);
+        time.times(c[Slowdown] * (1.0 + (c[PrefillSlowdown] - 1.0) * prefilling))
     }
 
     /// A block drafter makes one wide pass and then picks tokens in turn. The others make a pass for each token.
@@ -203,7 +215,9 @@ impl StepModel {
             attention: pass.attention.time(c[KvBandwidth], c[AttentionCompute]),
             communication: self.communication(work, pass, c),
             draft: Seconds::ZERO,
-            overhead: MICROSECOND * (c[LayerUs] * work.layers),
+            overhead: MICROSECOND
+                * (c[LayerUs] * work.layers)
+                * (1.0 + c[LayerGrowth] * pass.tokens.clamp(1.0, 256.0).ln() / 256f64.ln()),
         };
         time.overhead += launch_wait(work, mode, time.total(), c);
         time
@@ -219,7 +233,9 @@ impl StepModel {
             memory: experts.each.memory * busiest.min(local),
             math: experts.each.math * (tokens * skew),
         };
-        demand.time(c[ExpertBandwidth], c[ExpertCompute])
+        let routing = if self.layout.ep > 1 { c[RoutingUs] * experts.layers } else { 0.0 };
+        demand.time(c[ExpertBandwidth], c[ExpertCompute]) * (1.0 + c[HalfSpeedWidth] / experts.slice)
+            + MICROSECOND * routing
     }
 
     /// TP all-reduces twice a layer. With DP attention, tokens also travel to the experts and back.

@@ -46,6 +46,8 @@ pub struct Experts {
     /// `ln(1 - top_k / count)`: the log chance that a token misses a given expert.
     pub log_miss: f64,
     pub top_k: f64,
+    /// Width of this GPU's slice of an expert.
+    pub slice: f64,
     /// Reading this GPU's slice of one expert in every layer, and one token's share of this GPU's arithmetic.
     pub each: Demand,
     /// One token's vector as the experts see it, in bf16.
@@ -93,7 +95,15 @@ impl Work {
                 math: whole.math * (top_k / f64::from(layout.stage_gpus())),
             };
             let token = Bytes(2.0) * moe.latent.map_or(stack.hidden, f64::from);
-            Experts { layers, count, log_miss: (1.0 - top_k / count).ln(), top_k, each, token }
+            Experts {
+                layers,
+                count,
+                log_miss: (1.0 - top_k / count).ln(),
+                top_k,
+                slice: f64::from(moe.width) / f64::from(layout.expert_tp()),
+                each,
+                token,
+            }
         });
         let mut work = Self {
             layers: stack.layers(),

@@ -27,6 +27,8 @@ pub struct Deployment {
     pub engine: &'static str,
     /// One aggregated pool, or prefill and decode.
     pub workers: Vec<Worker>,
+    /// GPUs that count toward the total but that no worker uses.
+    pub idle_gpus: u32,
     pub load: Option<Load>,
     /// What was guessed on the way here.
     pub assumptions: Vec<String>,
@@ -94,7 +96,7 @@ impl Deployment {
     }
 
     pub fn gpus(&self) -> u32 {
-        self.workers.iter().map(|worker| worker.count * worker.layout.gpus()).sum()
+        self.workers.iter().map(|worker| worker.count * worker.layout.gpus()).sum::<u32>() + self.idle_gpus
     }
 
     /// The index of the workers that decode.

@@ -15,6 +15,9 @@ pub struct Priors {
     /// The miss in log throughput at which a row counts half.
     pub noise: f64,
     pub ttft_noise: f64,
+    /// A stack with this many rows has rows of weight 1.
+    pub usual_rows: f64,
+    pub agentic_weight: f64,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

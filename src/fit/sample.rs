@@ -73,9 +73,11 @@ impl Sample {
         let deployment = &self.system.deployment;
         let any = |test: &dyn Fn(&crate::deployment::Worker) -> bool| deployment.workers.iter().any(test);
         match coefficient {
-            RandomAcceptance | DraftCost => self.point.drafts,
-            ExpertBandwidth | ExpertCompute | ExpertSpread => deployment.model.moe().is_some(),
-            ExpertImbalance => any(&|worker| worker.layout.ep > 1),
+            RandomAcceptance | DraftCost | DraftSkew => self.point.drafts,
+            ExpertBandwidth | ExpertCompute | ExpertSpread | HalfSpeedWidth => {
+                deployment.model.moe().is_some()
+            }
+            ExpertImbalance | RoutingUs => any(&|worker| worker.layout.ep > 1),
             DispatchUs | RankImbalance => any(&|worker| worker.layout.dp > 1),
             RankBunching => !self.is_disaggregated() && any(&|worker| worker.layout.dp > 1),
             Bunching => !self.is_disaggregated() && any(&|worker| worker.layout.dp == 1),

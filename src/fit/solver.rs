@@ -27,7 +27,8 @@ pub enum Start<'a> {
 
 /// Rows that share every factor.
 struct Stack<'a> {
-    samples: Vec<&'a Sample>,
+    /// With their weights.
+    samples: Vec<(&'a Sample, f64)>,
     /// Log coefficients before any free factor.
     origin: Vector,
     factors: Vec<usize>,
@@ -119,8 +120,13 @@ impl<'a> Problem<'a> {
             let own = own.map(|(key, scale)| {
                 free.insert_full(key.as_str(), precision(&|belief| belief.factor * scale)).0
             });
+            // Rows of one stack err together, so many of them are not as many times the evidence.
+            let crowding = (priors.usual_rows / samples.len() as f64).sqrt().min(2.0);
+            let weight = |sample: &Sample| {
+                crowding * if sample.point.lengths.is_none() { priors.agentic_weight } else { 1.0 }
+            };
             Stack {
-                samples,
+                samples: samples.into_iter().map(|sample| (sample, weight(sample))).collect(),
                 origin: start.logs(keys).into(),
                 factors: own.chain(every_level.then_some(0)).collect(),
             }
@@ -141,9 +147,11 @@ impl<'a> Problem<'a> {
     fn loss(&self, values: &[Vector], tolerance: f64) -> f64 {
         let of_stack = |stack: &Stack| {
             let c = Coefficients::from_logs(&Self::logs(stack, values).into());
-            let misses =
-                stack.samples.iter().flat_map(|sample| sample.logs(&c).into_iter().zip(self.noise()));
-            misses.filter_map(|(log, noise)| Some((log? / (tolerance * noise)).powi(2).ln_1p())).sum::<f64>()
+            let misfit = |sample: &Sample| -> f64 {
+                let misses = sample.logs(&c).into_iter().zip(self.noise());
+                misses.filter_map(|(log, noise)| Some((log? / (tolerance * noise)).powi(2).ln_1p())).sum()
+            };
+            stack.samples.iter().map(|(sample, weight)| weight * misfit(sample)).sum::<f64>()
         };
         // Summed in a fixed order, so that the result does not depend on the thread count.
         let misfit: f64 = self.stacks.par_iter().map(of_stack).collect::<Vec<_>>().iter().sum();
@@ -157,7 +165,7 @@ impl<'a> Problem<'a> {
         let nudged: Vec<Coefficients> =
             (0..Coefficient::COUNT).map(|i| at(logs + Vector::ith(i, NUDGE))).collect();
         let (mut curvature, mut gradient) = (Matrix::zeros(), Vector::zeros());
-        for sample in &stack.samples {
+        for (sample, count) in &stack.samples {
             let misses = sample.logs(&at(logs));
             let mut slopes = [Vector::zeros(); 3];
             for (i, c) in nudged.iter().enumerate().filter(|(i, _)| sample.depends_on(Coefficient::ALL[*i])) {
@@ -168,7 +176,7 @@ impl<'a> Problem<'a> {
             }
             for ((miss, slope), noise) in misses.into_iter().zip(slopes).zip(self.noise()) {
                 let Some(miss) = miss else { continue };
-                let weight = 1.0 / (noise * noise + (miss / tolerance).powi(2));
+                let weight = count / (noise * noise + (miss / tolerance).powi(2));
                 curvature.ger(weight, &slope, &slope, 1.0);
                 gradient += slope * (weight * miss);
             }

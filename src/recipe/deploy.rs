@@ -45,6 +45,7 @@ impl Point {
             host,
             engine: first.launch.engine.name(),
             workers,
+            idle_gpus: 0,
             load,
             assumptions,
         })

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::point::generous;
 use super::site::Site;
 use crate::catalog::{Catalog, Weights};
+use crate::cost::gpu_memory::Ledger;
 use crate::cost::weights::WeightBytes;
 use crate::deployment::{
-    Deployment, Host, HostPool, Layout, Load, Origin, Role, StatePool, Worker, Workload,
+    Deployment, Host, HostPool, Layout, Load, Origin, Role, StatePool, Windows, Worker, Workload,
 };
 use crate::engine::{Clues, Engine, Settings};
 use crate::error::{Error, Result};
@@ -16,6 +17,8 @@ use crate::units::GIB;
 
 /// Weights that leave less than this share of a GPU leave no room to serve.
 const FULLEST: f64 = 0.95;
+const ROOMY: f64 = 0.75;
+const LEAST_POOL: f64 = 0.05;
 const MOST_GPUS: u64 = 1 << 14;
 
 pub fn deploy(point: &Described, catalog: &Catalog) -> Result<Deployment> {
@@ -50,27 +53,24 @@ pub fn deploy(point: &Described, catalog: &Catalog) -> Result<Deployment> {
         return Err(Error::new(format!("at most {MOST_GPUS} GPUs are modelled")));
     }
     let as_written = Builder { site: &site, point, load: &load, catalog }.build(&pools)?;
-    if fits(&as_written, catalog) {
+    if fits(&as_written, FULLEST, catalog) {
         return Ok(as_written);
     }
     // A precision can name the arithmetic while the weights stay as their makers published them.
     let published = catalog.weights(&point.model, None, gpu.vendor)?;
     let stated = std::mem::replace(&mut site.weights, Weights { guess: None, ..published });
     let smaller = Builder { site: &site, point, load: &load, catalog }.build(&pools)?;
-    if fits(&smaller, catalog) {
+    if fits(&smaller, FULLEST, catalog) {
         return Ok(smaller);
     }
     site.weights = stated;
-    Builder { site: &site, point, load: &load, catalog }.with_sizes_inferred(pools)
+    Builder { site: &site, point, load: &load, catalog }.with_sizes_inferred(&pools)
 }
 
-fn holds_weights(deployment: &Deployment, worker: &Worker, catalog: &Catalog) -> bool {
-    WeightBytes::new(deployment, worker, catalog.memory.expert_tile).total()
-        < deployment.gpu.memory() * FULLEST
-}
-
-fn fits(deployment: &Deployment, catalog: &Catalog) -> bool {
-    deployment.workers.iter().all(|worker| holds_weights(deployment, worker, catalog))
+/// Whether every worker's weights take less than this share of a GPU.
+fn fits(deployment: &Deployment, share: f64, catalog: &Catalog) -> bool {
+    let weights = |worker| WeightBytes::new(deployment, worker, catalog.memory.expert_tile).total();
+    deployment.workers.iter().all(|worker| weights(worker) < deployment.gpu.memory() * share)
 }
 
 fn layout(shape: Shape) -> Layout {
@@ -89,32 +89,43 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn build(&self, pools: &[(Role, Shape)]) -> Result<Deployment> {
         let workers = pools.iter().map(|(role, shape)| self.worker(*role, *shape)).collect::<Result<_>>()?;
-        Ok(self.site.deployment(workers, self.load))
+        let mut deployment = self.site.deployment(workers, self.load);
+        // Without a total, each disaggregated worker is taken to hold whole nodes.
+        let held = |worker: &Worker| {
+            worker.count * worker.layout.gpus().next_multiple_of(self.site.host.gpus_per_node)
+        };
+        let whole_nodes = (pools.len() > 1).then(|| deployment.workers.iter().map(held).sum());
+        deployment.idle_gpus = self.point.gpus.or(whole_nodes).unwrap_or(0).saturating_sub(deployment.gpus());
+        // A recipe that ran found room for a pool, by trading away whatever it had to.
+        let least = deployment.gpu.memory() * LEAST_POOL;
+        for pool in 0..pools.len() {
+            if Ledger::new(&deployment, &deployment.workers[pool], &self.catalog.memory).kv < least {
+                deployment.workers[pool].budget.pinned = Some(least);
+            }
+        }
+        Ok(deployment)
     }
 
-    /// Some disaggregated results write every size as 1. Prefill workers then get the fewest GPUs that
-    /// hold the weights, and decode workers the rest of the total.
-    fn with_sizes_inferred(&self, mut pools: Vec<(Role, Shape)>) -> Result<Deployment> {
-        let unstated = pools.len() > 1 && pools.iter().all(|(_, shape)| shape.tp.max(shape.ep) == 1);
-        for size in [2, 4, 8, 16, 32].into_iter().filter(|_| unstated) {
-            let mut left = self.point.gpus;
-            for (role, shape) in &mut pools {
-                let rest = left
-                    .filter(|_| *role == Role::Decode)
-                    .map_or(size, |left| (left / shape.workers).max(size));
-                (shape.tp, shape.ep) = (rest, rest);
-                left = left.map(|left| left.saturating_sub(shape.workers * rest));
-            }
-            let mut deployment = self.build(&pools)?;
-            if fits(&deployment, self.catalog) {
+    /// Some disaggregated results write every size as 1. Prefill workers then get the fewest GPUs that hold the
+    /// weights with room to spare, and decode workers the rest of the total, or else as many as prefill has.
+    fn with_sizes_inferred(&self, pools: &[(Role, Shape)]) -> Result<Deployment> {
+        let (model, gpu) = (&self.site.weights.model.name, &self.site.gpu.name);
+        let too_large = || Error::new(format!("the weights of {model} do not fit this layout on {gpu}"));
+        let [(_, prefill), (_, decode)] = *pools else { return Err(too_large()) };
+        let unstated = [prefill, decode].iter().all(|shape| shape.tp.max(shape.ep) == 1);
+        for size in [2, 4, 8, 16].into_iter().filter(|_| unstated) {
+            let prefilling = prefill.workers * size;
+            let rest = self.point.gpus.map_or(prefilling.min(32), |total| total.saturating_sub(prefilling));
+            let sized = |shape: Shape, gpus: u32| Shape { tp: gpus, ep: gpus, ..shape };
+            let decode = sized(decode, (rest / decode.workers).max(size));
+            let mut deployment =
+                self.build(&[(Role::Prefill, sized(prefill, size)), (Role::Decode, decode)])?;
+            if fits(&deployment, ROOMY, self.catalog) {
                 deployment.assumptions.push("worker sizes, which the row leaves out".into());
                 return Ok(deployment);
             }
         }
-        Err(Error::new(format!(
-            "the weights of {} do not fit this layout on {}",
-            self.site.weights.model.name, self.site.gpu.name
-        )))
+        Err(too_large())
     }
 
     /// Limits that never bind, a graph for every batch, and a usual memory fraction.
@@ -127,7 +138,7 @@ impl Builder<'_> {
         }
         let draft_len = if point.drafts { usual } else { 0 };
         let settings = Settings {
-            fraction: Some(0.9),
+            fraction: Some(0.93),
             ladder: Some(vec![draft_len + 1]),
             ..generous(site, layout, draft_len, shape.workers * layout.dp, load)
         };
@@ -135,6 +146,7 @@ impl Builder<'_> {
         worker.layout = layout;
         worker.graphs = crate::deployment::Graphs::ideal();
         worker.cache.state_pool = StatePool::Shared;
+        worker.cache.windows = Windows::Paged { batches_in_flight: 1 };
         if let Some(memory) = site.host.memory.filter(|_| point.offloads) {
             let size = (memory - GIB * catalog.memory.host_margin_gib) / f64::from(site.host.gpus_per_node);
             worker.host_pools.push(HostPool::per_gpu(

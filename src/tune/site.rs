@@ -48,6 +48,7 @@ impl Site<'_> {
             host: self.host,
             engine: self.engine.name(),
             workers,
+            idle_gpus: 0,
             load: Some(load.clone()),
             assumptions: self.weights.guess.iter().chain(&self.release.assumed).cloned().collect(),
         }
