@@ -35,6 +35,8 @@ coefficients! {
     RandomAcceptance,
     /// Median TPOT over the mean, where acceptance differs from request to request.
     DraftSkew,
+    /// What one build of an engine keeps of the speed that the other coefficients allow.
+    SoftwareEfficiency,
     /// Share of a fixed-length run during which every client has a request open.
     BusyShare,
     /// Small kernels of one layer.
@@ -76,9 +78,6 @@ coefficients! {
     Queueing,
     /// The drafter's time against that of as many target layers.
     DraftCost,
-    /// What software adds to every part of a step alike, and further to a step that prefills.
-    Slowdown,
-    PrefillSlowdown,
 }
 
 impl Coefficient {

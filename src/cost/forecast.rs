@@ -235,10 +235,11 @@ impl<'a> Solver<'a> {
         };
         let (rate, in_flight) = (mean(&|level| level.state.rate), mean(&|level| level.in_flight));
         // TPOT varies with the load that a request meets, with the contexts beside it, and with its luck in prefills.
+        // The weights give the p90 over median of published runs; a request averages over its own life.
         let by_load = mean(&|level| level.state.rate * (level.state.tpot / typical.tpot).ln().powi(2)) / rate;
         let by_context = variety * (typical.step.attention / typical.step.total()).powi(2) / typical.batch;
-        let by_stalls = (typical.stall / typical.tpot).powi(2) * (0.02 + 0.3 * variety);
-        let sigma = (0.5 * by_load + by_context + by_stalls).sqrt();
+        let by_stalls = (typical.stall / typical.tpot).powi(2) * (0.02 + 0.1 * variety);
+        let sigma = (0.3 * (by_load + by_context) + by_stalls).sqrt();
         let tpot = typical.tpot * (-0.5 * sigma * sigma).exp();
         // The median request finds the prefill queue empty until that is busy most of the time.
         let spared = 1.0 - typical.prefill_load.min(1.0);

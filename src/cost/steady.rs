@@ -105,7 +105,7 @@ impl<'a> Loop<'a> {
         let (over, full) = excess(most);
         let mut state = match over <= 0.0 {
             true => State { cap: Some(self.limit.1), ..full },
-            false => root(excess, -in_flight, (most, over), 1e-7 * in_flight),
+            false => root(excess, -in_flight, (most, over), 1e-6 * in_flight),
         };
         // Whatever is in flight and not decoding is waiting for its first token.
         state.ttft = Seconds(in_flight / state.rate) - state.tpot * self.request.output;

@@ -170,8 +170,7 @@ impl StepModel {
             time.overhead += MICROSECOND * c[PrefillUs];
         }
         time.draft = self.drafting(batch, pass, c);
-        let prefilling = batch.prefill_tokens / (batch.prefill_tokens + pass.sampled).max(1.0);
-        time.times(c[Slowdown] * (1.0 + (c[PrefillSlowdown] - 1.0) * prefilling))
+        time.times(1.0 / c[SoftwareEfficiency])
     }
 
     /// A block drafter makes one wide pass and then picks tokens in turn. The others make a pass for each token.

@@ -18,14 +18,14 @@ pub struct Evidence<'a> {
     pub gradient: Vector,
 }
 
-/// Solves `(J'WJ + diag(stiffness)) step = -(J'Wr + pull)`, with one `stiffness` and `pull` for each factor.
-pub fn solve(evidence: &[Evidence], stiffness: &[Vector], pull: &[Vector]) -> Vec<Vector> {
+/// Solves `(J'WJ + damping + diag(stiffness)) step = -(J'Wr + pull)`, with one `stiffness` and `pull` for each factor.
+pub fn solve(evidence: &[Evidence], stiffness: &[Vector], pull: &[Vector], damping: f64) -> Vec<Vector> {
     let mut residual: Vec<Vector> = pull.iter().map(|pull| -pull).collect();
     let mut blocks: Vec<Matrix> = stiffness.iter().map(Matrix::from_diagonal).collect();
     for stack in evidence {
         for factor in stack.factors {
             residual[*factor] -= stack.gradient;
-            blocks[*factor] += stack.curvature;
+            blocks[*factor] += stack.curvature + Matrix::identity() * damping;
         }
     }
     let inverse =
@@ -38,7 +38,7 @@ pub fn solve(evidence: &[Evidence], stiffness: &[Vector], pull: &[Vector]) -> Ve
     let mut step = vec![Vector::zeros(); pull.len()];
     let mut direction = precondition(&residual);
     let mut size = dot(&residual, &direction);
-    let enough = 1e-7 * size;
+    let enough = 1e-5 * size;
     for _ in 0..400 {
         if size <= enough {
             break;
@@ -46,8 +46,8 @@ pub fn solve(evidence: &[Evidence], stiffness: &[Vector], pull: &[Vector]) -> Ve
         let mut image: Vec<Vector> =
             stiffness.iter().zip(&direction).map(|(s, d)| s.component_mul(d)).collect();
         for stack in evidence {
-            let pushed =
-                stack.curvature * stack.factors.iter().map(|factor| direction[*factor]).sum::<Vector>();
+            let moved = stack.factors.iter().map(|factor| direction[*factor]).sum::<Vector>();
+            let pushed = stack.curvature * moved + moved * damping;
             stack.factors.iter().for_each(|factor| image[*factor] += pushed);
         }
         let length = size / dot(&direction, &image);
@@ -76,7 +76,7 @@ mod tests {
             curvature: Matrix::identity() * 1e6,
             gradient: Vector::repeat(-1e6),
         };
-        let step = solve(&[stack], &[Vector::repeat(1.0), Vector::repeat(3.0)], &[Vector::zeros(); 2]);
+        let step = solve(&[stack], &[Vector::repeat(1.0), Vector::repeat(3.0)], &[Vector::zeros(); 2], 0.0);
         assert!((step[0][0] + step[1][0] - 1.0).abs() < 1e-3);
         assert!((step[0][0] - 0.75).abs() < 0.01, "{}", step[0][0]);
     }

@@ -11,9 +11,12 @@ use super::normal_equations::{Evidence, Matrix, Vector, solve};
 use super::{Priors, Sample};
 use crate::catalog::{Calibration, Coefficient, Coefficients, LEVELS, SCHEMA};
 
-pub const ROUNDS: usize = 16;
+pub const ROUNDS: usize = 18;
+/// Holds back each stack's coefficients, so that early steps stay where the derivatives hold.
+const FIRST_DAMPING: f64 = 100.0;
+const LEAST_DAMPING: f64 = 1.0;
 /// Step in a log coefficient for finite differences. Wide, so that it sees across the model's kinks.
-const NUDGE: f64 = 0.02;
+const NUDGE: f64 = 0.05;
 /// Factors nearer to 1 than this are left out of the file.
 const NEGLIGIBLE: f64 = 0.01;
 
@@ -54,25 +57,26 @@ pub fn fit(samples: &[&Sample], priors: &Priors, start: Start, progress: &(dyn F
     };
     let problem = Problem::new(samples, priors, &calibration, matches!(start, Start::Priors));
     let mut values = vec![Vector::zeros(); problem.free.len()];
-    let mut damping = 3.0;
+    let precisions: Vec<Vector> = problem.free.values().copied().collect();
+    let mut damping = FIRST_DAMPING;
     for round in 0..ROUNDS {
         // Far from the answer every row looks like an outlier, so the loss starts wide and narrows.
-        let tolerance = (6.0 * 0.7f64.powi(round as i32)).max(1.0);
-        let evidence: Vec<Evidence> =
-            problem.stacks.par_iter().map(|stack| problem.evidence(stack, &values, tolerance)).collect();
+        let tolerance = (6.0 * 0.8f64.powi(round as i32)).max(1.0);
+        let evidence: Vec<Evidence> = problem.each_stack(|stack| problem.evidence(stack, &values, tolerance));
         let pull: Vec<Vector> =
-            problem.free.values().zip(&values).map(|(precision, v)| precision.component_mul(v)).collect();
+            precisions.iter().zip(&values).map(|(precision, v)| precision.component_mul(v)).collect();
         let before = problem.loss(&values, tolerance);
         for _ in 0..6 {
-            let stiffness: Vec<Vector> =
-                problem.free.values().map(|precision| precision * (1.0 + damping)).collect();
-            let trial: Vec<Vector> =
-                solve(&evidence, &stiffness, &pull).iter().zip(&values).map(|(step, v)| v + step).collect();
+            let trial: Vec<Vector> = solve(&evidence, &precisions, &pull, damping)
+                .iter()
+                .zip(&values)
+                .map(|(step, v)| v + step)
+                .collect();
             if problem.loss(&trial, tolerance) < before {
-                (values, damping) = (trial, damping / 3.0);
+                (values, damping) = (trial, (damping / 2.0).max(LEAST_DAMPING));
                 break;
             }
-            damping = 4.0 * damping + 1.0;
+            damping *= 4.0;
         }
         progress();
     }
@@ -135,6 +139,11 @@ impl<'a> Problem<'a> {
         Self { priors, stacks, free }
     }
 
+    /// Stacks differ a hundredfold in cost, so each is a task of its own.
+    fn each_stack<'s, T: Send>(&'s self, work: impl Fn(&'s Stack<'a>) -> T + Sync + Send) -> Vec<T> {
+        self.stacks.par_iter().with_max_len(1).map(work).collect()
+    }
+
     fn logs(stack: &Stack, values: &[Vector]) -> Vector {
         stack.origin + stack.factors.iter().map(|factor| values[*factor]).sum::<Vector>()
     }
@@ -154,7 +163,7 @@ impl<'a> Problem<'a> {
             stack.samples.iter().map(|(sample, weight)| weight * misfit(sample)).sum::<f64>()
         };
         // Summed in a fixed order, so that the result does not depend on the thread count.
-        let misfit: f64 = self.stacks.par_iter().map(of_stack).collect::<Vec<_>>().iter().sum();
+        let misfit: f64 = self.each_stack(of_stack).iter().sum();
         let prior = self.free.values().zip(values).map(|(precision, v)| precision.dot(&v.component_mul(v)));
         misfit * tolerance * tolerance + prior.sum::<f64>()
     }
