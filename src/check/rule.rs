@@ -27,7 +27,11 @@ pub enum Class {
     GpuHeadroom,
     HostMemory,
     Ladder,
+    BatchCap,
+    KvThrash,
+    DraftLength,
     Acceptance,
+    Topology,
     Recipe,
 }
 
@@ -50,6 +54,7 @@ pub(super) enum Check {
 /// One pool of workers in its deployment.
 pub(super) struct Subject<'a> {
     pub oracle: Oracle<'a>,
+    pub point: &'a Point,
     pub assessment: &'a Assessment,
     pub pool: usize,
     pub worker: &'a Worker,
@@ -70,7 +75,11 @@ impl Class {
             Self::GpuHeadroom => "gpu-headroom",
             Self::HostMemory => "host-memory",
             Self::Ladder => "ladder",
+            Self::BatchCap => "batch-cap",
+            Self::KvThrash => "kv-thrash",
+            Self::DraftLength => "draft-length",
             Self::Acceptance => "acceptance",
+            Self::Topology => "topology",
             Self::Recipe => "recipe",
         }
     }

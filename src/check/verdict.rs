@@ -34,11 +34,11 @@ pub struct Verdict {
     pub assumptions: IndexSet<String>,
 }
 
-pub fn judge(oracle: Oracle, deployment: Deployment) -> Judgement {
+pub fn judge(oracle: Oracle, point: &Point, deployment: Deployment) -> Judgement {
     let assessment = oracle.assess(deployment);
     let mut faults = Vec::new();
     for (pool, (worker, sized)) in assessment.system.pools().enumerate() {
-        let subject = Subject { oracle, assessment: &assessment, pool, worker, sized };
+        let subject = Subject { oracle, point, assessment: &assessment, pool, worker, sized };
         for rule in RULES {
             if let Check::Pool(check) = rule.check {
                 faults.extend(check(&subject).into_iter().map(|fault| (rule, worker.role, fault)));

@@ -30,8 +30,9 @@ enum Level {
 
 pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
     let (oracle, options) = (Oracle::new(catalog), args.target.options());
-    let (judged, before) =
-        args.target.answer(catalog, |point| Ok(check::judge(oracle, point.deploy(catalog, &options)?)))?;
+    let (judged, before) = args
+        .target
+        .answer(catalog, |point| Ok(check::judge(oracle, point, point.deploy(catalog, &options)?)))?;
     let comparison = what_if::text(before.as_deref(), &judged);
     let verdict = Verdict::new(judged);
     let failed = verdict.reaches(match args.fail_on {
