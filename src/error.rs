@@ -12,15 +12,21 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Error {
     pub(crate) cause: String,
     pub(crate) at: Option<Span>,
+    /// What a value should have been, where the engine could not read it either.
+    pub(crate) expected: Option<&'static str>,
 }
 
 impl Error {
     pub(crate) fn new(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), at: None }
+        Self { cause: cause.into(), at: None, expected: None }
     }
 
     pub(crate) fn at(span: &Span, cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), at: Some(span.clone()) }
+        Self { cause: cause.into(), at: Some(span.clone()), expected: None }
+    }
+
+    pub(crate) fn expecting(self, expected: &'static str) -> Self {
+        Self { expected: Some(expected), ..self }
     }
 
     /// Places an error that does not know its place yet.

@@ -32,6 +32,9 @@ pub struct Model {
     pub residual_streams: Option<u32>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub vision_params: f64,
+    /// Whether its chat template leaves reasoning out unless a request or the server turns it on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub thinks_only_when_asked: bool,
     /// The share of the layers that a prompt token passes through.
     #[serde(default = "whole", skip_serializing_if = "is_whole")]
     pub prefill_share: f64,

@@ -1,7 +1,10 @@
 //! Rules over a point's deployment and forecast, and the findings that they add up to.
 
+mod acceptance;
 mod batches;
+mod example;
 mod fault;
+mod pairing;
 mod rule;
 mod rules;
 mod verdict;

@@ -3,10 +3,11 @@
 use serde::Serialize;
 
 use super::RULES;
-use super::fault::Fault;
+use super::fault::{Fault, Severity};
 use crate::cost::forecast::Sized;
 use crate::cost::{Assessment, Oracle};
-use crate::deployment::{Deployment, Worker};
+use crate::deployment::{Deployment, Topic, Worker};
+use crate::engine::Launch;
 use crate::error::{Error, Result};
 use crate::recipe::Point;
 
@@ -42,11 +43,17 @@ pub enum Example {
     Command(&'static str),
     /// An srt-slurm recipe.
     Recipe(&'static str),
+    /// A master config, and the `recipe.yaml` that its rows name.
+    Checkout { master: &'static str, recipe: &'static str },
 }
 
 pub(super) enum Check {
     /// Sees every point as it is written, even one that cannot be deployed.
     Point(fn(&Point) -> Vec<Fault>),
+    /// Sees all points together, and gives each fault with the point that has it.
+    Sweep(for<'a> fn(&[&'a Point]) -> Vec<(&'a Point, Fault)>),
+    /// Sees why a point that resolves to launches cannot be deployed.
+    Undeployed(fn(&Point, &Error) -> Option<Fault>),
     /// Sees each pool of workers of a deployed point.
     Pool(fn(&Subject) -> Vec<Fault>),
 }
@@ -86,6 +93,16 @@ impl Class {
 }
 
 impl Subject<'_> {
+    /// The engine's objections on one topic.
+    pub fn objections(&self, topic: Topic, severity: Severity) -> Vec<Fault> {
+        let raised = self.worker.objections.iter().filter(|objection| objection.topic == topic);
+        raised.map(|objection| Fault::from_objection(objection, self.worker, severity)).collect()
+    }
+
+    pub fn launch(&self) -> Option<&Launch> {
+        self.point.started().nth(self.pool).map(|pool| &pool.launch)
+    }
+
     pub fn deployment(&self) -> &Deployment {
         &self.assessment.system.deployment
     }

@@ -10,7 +10,7 @@ use super::{RULES, Rule, Severity};
 use crate::cost::Oracle;
 use crate::deployment::{Deployment, Role};
 use crate::error::{Error, Result};
-use crate::recipe::{Point, PointId};
+use crate::recipe::{Point, PointId, Status};
 
 /// What the rules make of one deployed point.
 pub struct Judgement {
@@ -51,11 +51,24 @@ pub fn judge(oracle: Oracle, point: &Point, deployment: Deployment) -> Judgement
 impl Verdict {
     pub fn new(judged: Vec<(Point, Result<Judgement>)>) -> Self {
         let (mut verdict, mut causes) = (Self::default(), Causes::default());
+        let points: Vec<&Point> = judged.iter().map(|(point, _)| point).collect();
+        for rule in RULES {
+            if let Check::Sweep(check) = rule.check {
+                check(&points)
+                    .into_iter()
+                    .for_each(|(point, fault)| causes.add(rule, fault, &point.id, None));
+            }
+        }
         for (point, judgement) in judged {
             for rule in RULES {
-                if let Check::Point(check) = rule.check {
-                    check(&point).into_iter().for_each(|fault| causes.add(rule, fault, &point.id, None));
-                }
+                let faults = match (&rule.check, &judgement, &point.status) {
+                    (Check::Point(check), ..) => check(&point),
+                    (Check::Undeployed(check), Err(reason), Status::Resolved(_)) => {
+                        check(&point, reason).into_iter().collect()
+                    }
+                    _ => continue,
+                };
+                faults.into_iter().for_each(|fault| causes.add(rule, fault, &point.id, None));
             }
             match judgement {
                 Ok(Judgement { faults, assumptions }) => {
@@ -91,7 +104,9 @@ impl Causes {
             self.0.insert(key, Finding { rule, fault, points: vec![point] });
             return;
         };
-        finding.points.push(point);
+        if finding.points.last() != Some(&point) {
+            finding.points.push(point);
+        }
         if fault.harm > finding.fault.harm {
             finding.fault = fault;
         }

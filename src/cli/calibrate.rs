@@ -95,8 +95,8 @@ fn read(paths: &[PathBuf], catalog: &Catalog) -> Result<(Vec<Sample>, Vec<Error>
         }
     }
     match dropped.first().filter(|_| samples.is_empty()) {
-        Some(Error { cause, at }) => {
-            Err(Error { cause: format!("{cause}; no row can be fitted"), at: at.clone() })
+        Some(Error { cause, at, .. }) => {
+            Err(Error { cause: format!("{cause}; no row can be fitted"), at: at.clone(), expected: None })
         }
         None => Ok((samples, dropped)),
     }

@@ -104,6 +104,10 @@ pub enum Topic {
     FlagRefused,
     /// Graphs that were asked for are silently not captured.
     ModeLost,
+    /// A flag means nothing for this model.
+    FlagIgnored,
+    /// One spelling of a flag silently replaces what another one set.
+    FlagReplaced,
 }
 
 #[derive(Clone, Debug)]
@@ -126,7 +130,7 @@ impl Objection {
     }
 
     pub fn stops_launch(&self) -> bool {
-        self.topic != Topic::ModeLost
+        matches!(self.topic, Topic::Refused | Topic::LadderRefused | Topic::NoSlots | Topic::FlagRefused)
     }
 }
 

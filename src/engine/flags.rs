@@ -13,6 +13,7 @@ const LARGEST_COUNT: f64 = (1u64 << 31) as f64;
 pub const LARGEST_BATCH: u32 = 1 << 17;
 pub const LARGEST_DRAFT: u32 = 256;
 const MOST_GPUS: u32 = 1024;
+const JSON_MAP: &str = r#"one quoted JSON map, such as '{"key": 1}'"#;
 
 /// How one engine's parser reads names and numbers.
 pub struct Spelling {
@@ -67,7 +68,9 @@ impl Given {
             self.suffixes.iter().find_map(|(suffix, scale)| Some((text.strip_suffix(suffix)?, *scale)));
         let (digits, scale) = suffixed.unwrap_or((&text, 1.0));
         let number = digits.parse::<f64>().ok().map(|number| number * scale);
-        number.filter(|number| number.abs() < 1e18).ok_or_else(|| self.invalid("a number"))
+        number
+            .filter(|number| number.abs() < 1e18)
+            .ok_or_else(|| self.invalid("a number").expecting("a number, such as 8"))
     }
 
     pub fn amount(&self) -> Result<f64> {
@@ -76,12 +79,16 @@ impl Given {
 
     pub fn fraction(&self) -> Result<f64> {
         let share = self.number()?;
-        if share > 0.0 && share <= 1.0 { Ok(share) } else { Err(self.invalid("above 0 and at most 1")) }
+        let refusal = || self.invalid("above 0 and at most 1").expecting("a fraction, such as 0.9");
+        if share > 0.0 && share <= 1.0 { Ok(share) } else { Err(refusal()) }
     }
 
     pub fn whole(&self, least: u32, most: u32) -> Result<u32> {
         match self.number()? {
             n if n.fract() == 0.0 && (f64::from(least)..=f64::from(most)).contains(&n) => Ok(n as u32),
+            n if n.fract() != 0.0 => {
+                Err(self.invalid("a whole number").expecting("a whole number, such as 8"))
+            }
             _ => Err(self.invalid(&format!("a whole number from {least} to {most}"))),
         }
     }
@@ -206,8 +213,12 @@ impl<'a> Flags<'a> {
         let mut given = self.value(&flag.name, flag.text(), flag.value_at());
         match serde_json::from_str(&flag.text()) {
             Ok(Value::Object(map)) => given.value = Value::Object(map),
-            Ok(_) => return Err(given.invalid("a JSON map")),
-            Err(cause) => return self.given(flag).and(Err(given.invalid(&format!("valid JSON ({cause})")))),
+            Ok(_) => return Err(given.invalid("a JSON map").expecting(JSON_MAP)),
+            Err(cause) => {
+                return self
+                    .given(flag)
+                    .and(Err(given.invalid(&format!("valid JSON ({cause})")).expecting(JSON_MAP)));
+            }
         }
         Ok(given)
     }

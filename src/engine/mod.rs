@@ -1,6 +1,7 @@
 //! What each engine makes of a launch. This is the only module that names an engine's flags.
 
 mod atom;
+mod chat;
 mod config_file;
 mod context;
 mod flags;
@@ -18,6 +19,7 @@ mod what_if;
 
 use std::str::FromStr;
 
+pub use chat::{output_parsers, thinking, thinking_in};
 pub use context::Context;
 pub use launch::{Attachment, Flag, Launch, Word, split_flags};
 pub use mooncake::MOONCAKE_CONFIG;
@@ -129,6 +131,16 @@ impl Engine {
         }
     }
 
+    /// What its setting for synthetic acceptance leaves out: TensorRT-LLM counts accepted drafts only.
+    pub fn uncounted_tokens(self) -> f64 {
+        if self == Self::Trtllm { 1.0 } else { 0.0 }
+    }
+
+    /// Whether a launch says how its drafts are sampled.
+    pub fn states_sampler(self) -> bool {
+        self == Self::Vllm
+    }
+
     /// The maker's image of a release.
     pub fn image(self, version: Version, vendor: Vendor) -> String {
         self.rules().image(version, vendor)
@@ -184,6 +196,13 @@ pub fn attachment_paths(launch: &Launch) -> Vec<String> {
         .map(Flag::text)
         .chain(variables.iter().filter_map(|name| Some(launch.env.get(*name)?.text.clone())))
         .collect()
+}
+
+impl DraftRequest {
+    /// The setting that makes acceptance synthetic.
+    pub fn pinned_origin(&self) -> &Origin {
+        &self.pinned_origin
+    }
 }
 
 impl Outline {

@@ -63,6 +63,10 @@ pub struct DeclaredRecipe {
     pub concurrencies: Option<Stated<Vec<u32>>>,
     /// `IS_MULTINODE` in the benchmark client's variables.
     pub is_multinode: Option<Stated<bool>>,
+    /// Whether each worker is to have nodes of its own.
+    pub spreads_workers: bool,
+    /// The thinking mode that the benchmark client asks for.
+    pub thinking: Option<Stated<bool>>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Point, Pool, Status};
 use crate::catalog::{Catalog, Curve, DraftIdentity, Gpu, Model, Weights, closest_curves};
-use crate::deployment::{Deployment, Host, Load, Scenario, Worker, Workload};
+use crate::deployment::{Deployment, Draft, Host, Load, Scenario, Worker, Workload};
 use crate::engine::{self, Clues, Context, Version};
 use crate::error::{Error, Result};
 use crate::units::Bytes;
@@ -32,7 +32,11 @@ impl Point {
         let weights = self.weights(catalog, gpu)?;
         let mut workers = self.workers(Some(&weights), gpu, options)?;
         for draft in workers.iter_mut().filter_map(|worker| worker.draft.as_mut()) {
-            draft.golden = self.golden(catalog, &weights.model, &draft.identity);
+            let curve = |identity: &DraftIdentity| self.golden(catalog, &weights.model, identity);
+            draft.golden = match first.launch.engine.states_sampler() {
+                true => curve(&draft.identity),
+                false => of_likeliest_sampler(draft, curve),
+            };
         }
         let release = first.launch.engine.release(self.clues(options));
         let mut assumptions: Vec<String> = weights.guess.into_iter().chain(release.assumed).collect();
@@ -65,7 +69,7 @@ impl Point {
     /// The pools that start any worker, or why there are none.
     fn pools(&self) -> Result<impl Iterator<Item = &Pool>> {
         match &self.status {
-            Status::Resolved(pools) => Ok(pools.iter().filter(|pool| pool.count > 0)),
+            Status::Resolved(_) => Ok(self.started()),
             Status::Skipped(reason) => Err(Error::new(reason)),
             Status::Broken(error) => Err(error.clone()),
         }
@@ -164,4 +168,20 @@ impl Point {
         };
         Ok(Some(Load { conc: bounded("the concurrency", conc, MOST_CLIENTS)?, workload }))
     }
+}
+
+/// Where a launch cannot say how it samples, its pinned length tells which sampler's curve was meant.
+fn of_likeliest_sampler(
+    draft: &Draft,
+    curve: impl Fn(&DraftIdentity) -> Option<Arc<Curve>>,
+) -> Option<Arc<Curve>> {
+    let Some(pinned) = draft.pinned else { return curve(&draft.identity) };
+    let distance =
+        |curve: &Curve| curve.thinking_on.get(&draft.len).map_or(f64::MAX, |golden| (golden - pinned).abs());
+    let sampled =
+        |sampler: &str| curve(&DraftIdentity { sampler: Some(sampler.into()), ..draft.identity.clone() });
+    ["greedy", "probabilistic"]
+        .into_iter()
+        .filter_map(sampled)
+        .min_by(|a, b| distance(a).total_cmp(&distance(b)))
 }

@@ -119,6 +119,12 @@ impl From<Error> for Status {
 pub(super) type Resolution<T> = Result<T, Status>;
 
 impl Point {
+    /// The pools that start any worker. A point that does not resolve has none.
+    pub fn started(&self) -> impl Iterator<Item = &Pool> {
+        let pools = if let Status::Resolved(pools) = &self.status { pools.as_slice() } else { &[] };
+        pools.iter().filter(|pool| pool.count > 0)
+    }
+
     /// A point of which nothing else is known yet.
     pub(super) fn new(at: &Span, status: Status) -> Self {
         Self {

@@ -78,7 +78,7 @@ impl Report<'_> {
                 "forecast_over_measured": by_figure(miss.logs.map(|log| log.map(f64::exp))),
             })
         });
-        let dropped = self.dropped.iter().map(|Error { cause, at }| {
+        let dropped = self.dropped.iter().map(|Error { cause, at, .. }| {
             let at = at.as_ref();
             json!({"file": at.map(|at| at.path()), "line": at.map(|at| at.line), "reason": cause})
         });

@@ -9,7 +9,10 @@ use crate::check::{Example, Rule};
 pub fn text(rule: &Rule) -> String {
     let example = |example: &Example| match example {
         Example::Command(words) => format!("  sweepcast check {words}\n"),
-        Example::Recipe(yaml) => yaml.lines().map(|line| format!("  {line}\n")).collect(),
+        Example::Recipe(yaml) => indented(yaml),
+        Example::Checkout { master, recipe } => {
+            indented(&format!("# configs/example-master.yaml\n{master}\n# recipe.yaml\n{recipe}"))
+        }
     };
     format!(
         "{} ({}): {}\n\n{}\n{}\n{}\n{}\n{}",
@@ -22,6 +25,10 @@ pub fn text(rule: &Rule) -> String {
         paint(BOLD, "Good"),
         example(&rule.good),
     )
+}
+
+fn indented(text: &str) -> String {
+    text.lines().map(|line| format!("  {line}").trim_end().to_owned() + "\n").collect()
 }
 
 pub fn json(rule: &Rule) -> String {

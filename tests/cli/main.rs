@@ -5,6 +5,8 @@ mod catalog;
 mod commands;
 mod incidents;
 mod plan;
+mod recipe_rules;
 mod rules;
+mod rules_page;
 mod support;
 mod what_if;

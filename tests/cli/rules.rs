@@ -3,9 +3,14 @@ use serde_json::Value;
 use crate::support::{run, run_with};
 
 fn fires(rule: &str, example: &Value) -> bool {
-    let answer = match example["recipe"].as_str() {
-        Some(recipe) => run_with(&[("r.yaml", recipe)], "check --format json r.yaml"),
-        None => run(&format!("check --format json {}", example["command"].as_str().unwrap())),
+    let checkout = ["master", "recipe"].map(|file| example["checkout"][file].as_str());
+    let answer = match (example["recipe"].as_str(), checkout) {
+        (Some(recipe), _) => run_with(&[("r.yaml", recipe)], "check --format json r.yaml"),
+        (_, [Some(master), Some(recipe)]) => run_with(
+            &[("configs/example-master.yaml", master), ("recipe.yaml", recipe)],
+            "check --format json",
+        ),
+        _ => run(&format!("check --format json {}", example["command"].as_str().unwrap())),
     };
     !answer.findings(rule).is_empty()
 }

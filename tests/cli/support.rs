@@ -12,7 +12,11 @@ pub struct Run {
 /// Runs the binary among these files, with arguments split as a shell would.
 pub fn run_with(files: &[(&str, &str)], line: &str) -> Run {
     let dir = TempDir::new().unwrap();
-    files.iter().for_each(|(name, text)| std::fs::write(dir.path().join(name), text).unwrap());
+    for (name, text) in files {
+        let path = dir.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
     let mut command = Command::new(env!("CARGO_BIN_EXE_sweepcast"));
     command.args(shlex::split(line).unwrap()).current_dir(&dir).env("NO_COLOR", "1");
     let output = command.output().unwrap();

@@ -103,6 +103,7 @@ fn read(file: &Arc<File>, beside: Option<&Value>, name: &str, like: Option<&Mode
         tied_embeddings: tied == Some(true),
         residual_streams: config.optional("hc_mult hc_count")?,
         vision_params: vision.flatten().unwrap_or(0.0),
+        thinks_only_when_asked: false,
         prefill_share: like.map_or(1.0, |like| like.prefill_share),
         agentic_workload: match like {
             Some(like) if like.context == context => like.agentic_workload.clone(),

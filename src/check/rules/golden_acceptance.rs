@@ -1,6 +1,6 @@
+use crate::check::acceptance::{Acceptance, same};
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
-use crate::deployment::{Knob, Role};
 
 pub const RULE: Rule = Rule {
     name: "golden-acceptance",
@@ -20,27 +20,28 @@ pub const RULE: Rule = Rule {
     check: Check::Pool(|subject| check(subject).into_iter().collect()),
 };
 
-/// Golden lengths are published to two decimals.
-const ROUNDING: f64 = 0.0051;
-
-fn check(Subject { worker, .. }: &Subject) -> Option<Fault> {
-    // A prefill worker takes the length of the workers that generate.
-    let draft = worker.draft.as_ref().filter(|_| worker.role != Role::Prefill)?;
-    let (pinned, curve, len) = (draft.pinned?, draft.golden.as_ref()?, draft.len);
-    let golden = *curve.thinking_on.get(&len)?;
-    let is_pinned = |length: &f64| (length - pinned).abs() < ROUNDING;
-    if is_pinned(&golden) || curve.thinking_off.get(&len).is_some_and(is_pinned) {
+fn check(subject: &Subject) -> Option<Fault> {
+    let acceptance = Acceptance::of(subject)?;
+    let Acceptance { curve, len, golden, .. } = acceptance;
+    let pinned = acceptance.pinned?;
+    // The other mode's value, and the value off by one, have rules of their own.
+    if same(pinned, golden) || acceptance.is_other_mode() || acceptance.is_off_by_one() {
         return None;
     }
-    let message = format!("acceptance length {pinned} is not the golden {golden:.2} for draft length {len}");
-    let other = curve.thinking_on.iter().find(|(_, length)| is_pinned(length));
-    let other =
-        other.map(|(len, _)| format!("; {pinned} is its value for draft length {len}")).unwrap_or_default();
+    let message =
+        format!("acceptance length {} is not the golden {golden:.2} for draft length {len}", rounded(pinned));
+    let other = curve.thinking_on.iter().find(|(_, length)| same(pinned, **length));
+    let other = other
+        .map(|(len, _)| format!("; {pinned:.2} is its value for draft length {len}"))
+        .unwrap_or_default();
     let detail = format!(
-        "each step gains {pinned} / {golden:.2} = {:.2} times the tokens of the curve {}{other}",
+        "each step gains {pinned:.2} / {golden:.2} = {:.2} times the tokens of the curve {}{other}",
         pinned / golden,
         curve.name,
     );
-    let fix = format!("set {} to {golden:.2}", worker.origin(Knob::Acceptance).name);
-    Some(Fault::new(Severity::Error, worker.place(Knob::Acceptance), message, fix).because(detail))
+    Some(acceptance.fault(Severity::Error, message, golden).because(detail))
+}
+
+fn rounded(length: f64) -> f64 {
+    (length * 1e4).round() / 1e4
 }

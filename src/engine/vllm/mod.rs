@@ -1,6 +1,7 @@
 //! vLLM, as read from the source of 0.11 to 0.35.
 
 mod draft;
+mod ineffective;
 mod ladder;
 mod memory;
 mod mode;
@@ -114,6 +115,7 @@ impl Rules for Vllm {
         let mode = mode::resolve(&reading, &mut worker)?;
         ladder::capture(&reading, mode, v2, &mut worker)?;
         offload::add_pools(&reading, &mut worker)?;
+        worker.objections.extend(ineffective::flags(&reading));
         refusals::add(&reading, &mut worker)?;
         Ok(worker)
     }

@@ -82,7 +82,11 @@ pub fn resolve(reading: &Reading, worker: &mut Worker) -> Result<Mode> {
             "FULL" | "2" => Mode::Full,
             "FULL_DECODE_ONLY" => Mode::FullDecodeOnly,
             "FULL_AND_PIECEWISE" => Mode::FullAndPiecewise,
-            _ => return Err(given.invalid("NONE, PIECEWISE, FULL, FULL_DECODE_ONLY or FULL_AND_PIECEWISE")),
+            _ => {
+                return Err(given
+                    .invalid("NONE, PIECEWISE, FULL, FULL_DECODE_ONLY or FULL_AND_PIECEWISE")
+                    .expecting("a mode, such as FULL_AND_PIECEWISE"));
+            }
         },
         None if level == "0" => Mode::None,
         None if level == "1" => Mode::Piecewise,

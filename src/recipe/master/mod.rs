@@ -47,7 +47,16 @@ pub fn points(checkout: &Checkout, paths: &[String], wanted: Option<&str>) -> Re
         }
         parts.extend(more);
     }
-    Ok(parts.par_iter().flat_map_iter(|part| part.points(checkout)).collect())
+    let mut points: Vec<Point> = parts.par_iter().flat_map_iter(|part| part.points(checkout)).collect();
+    for (document, entries) in documents.iter().zip(&files) {
+        for repeated in srt::repeated_keys(document) {
+            let before = entries.iter().filter(|(_, entry)| entry.key_at.line <= repeated.kept.at.line);
+            let owner = before.max_by_key(|(_, entry)| entry.key_at.line).map(|(key, _)| key);
+            let owned = points.iter_mut().filter(|point| point.id.config.as_ref() == owner);
+            owned.for_each(|point| point.repeated_keys.push(repeated.clone()));
+        }
+    }
+    Ok(points)
 }
 
 /// A row, or the part of an entry that yields no rows, with the reason.

@@ -2,6 +2,7 @@
 
 use super::first_schema;
 use super::roles::ROLES;
+use crate::engine;
 use crate::recipe::declared::{DeclaredRecipe, RepeatedKey, Stated};
 use crate::source::yaml::{Document, Entry, Node};
 
@@ -18,6 +19,11 @@ pub fn declared(recipe: &Node) -> DeclaredRecipe {
         gpus_per_node: stated(recipe.find(&["resources", "gpus_per_node"]), whole),
         concurrencies: stated(recipe.find(&["benchmark", "concurrencies"]), concurrencies),
         is_multinode: stated(is_multinode, |node| node.to_text().parse().ok()),
+        spreads_workers: (recipe.find(&["resources", "spread_workers"]))
+            .is_some_and(|node| node.to_text() == "true"),
+        thinking: stated(recipe.find(&["benchmark", "env", "AIPERF_EXTRA_INPUTS"]), |node| {
+            engine::thinking_in(&node.to_text())
+        }),
     }
 }
 

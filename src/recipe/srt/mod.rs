@@ -8,6 +8,7 @@ mod roles;
 mod row;
 mod variants;
 
+pub use claims::repeated_keys;
 pub use lone::{is_recipe, lone_points, only_variant};
 pub use row::resolve;
 pub use variants::split_selector;

@@ -27,7 +27,13 @@ pub fn resolve(checkout: &Checkout, sweep: &Sweep, row: &Row) -> Outcome {
         let own = row.settings.get("EVAL_CONFIG_FILE").filter(|_| job.launcher_mentions("EVAL_CONFIG_FILE"));
         let injector = Tree::join(checkout.home, INJECTOR).and_then(|path| checkout.tree.read(&path));
         let injects = injector.is_ok_and(|injector| !injector.text.contains("EVAL_ONLY"));
-        outcome.set_eval(job.read(own.unwrap_or(reference), injects).status);
+        let mut eval = job.read(own.unwrap_or(reference), injects).status;
+        if let Status::Resolved(pools) = &mut eval {
+            // Some launchers delete a variable's line from the recipe with `sed` before an eval job.
+            let deleted = |name: &str| job.launcher_mentions(&format!("/{name}/d"));
+            pools.iter_mut().for_each(|pool| pool.launch.env.retain(|name, _| !deleted(name)));
+        }
+        outcome.set_eval(eval);
     }
     outcome
 }

@@ -1,0 +1,34 @@
+use crate::check::fault::{Fault, Severity};
+use crate::check::rule::{Check, Class, Example, Rule, Subject};
+use crate::deployment::Role;
+use crate::engine::{self, Engine};
+
+pub const RULE: Rule = Rule {
+    name: "parsers-on-synthetic-text",
+    class: Class::Acceptance,
+    summary: "Kimi's output parsers read the text that synthetic acceptance garbles",
+    why: "In vLLM, Kimi's tool and reasoning parsers cut such responses short, which made inter-token \
+          latency read 17 to 26% too low. There is no such evidence for other models or engines.",
+    bad: Example::Command(
+        "--gpu b300 -- vllm serve moonshotai/Kimi-K3 -tp 8 --tool-call-parser kimi_k3 \
+         --speculative-config '{\"method\": \"dspark\", \"num_speculative_tokens\": 2, \
+         \"rejection_sample_method\": \"synthetic\", \"synthetic_acceptance_length\": 2.45}'",
+    ),
+    good: Example::Command(
+        "--gpu b300 -- vllm serve moonshotai/Kimi-K3 -tp 8 --speculative-config '{\"method\": \"dspark\", \
+         \"num_speculative_tokens\": 2, \"rejection_sample_method\": \"synthetic\", \
+         \"synthetic_acceptance_length\": 2.45}'",
+    ),
+    check: Check::Pool(|subject| check(subject).into_iter().collect()),
+};
+
+fn check(subject: &Subject) -> Option<Fault> {
+    subject.worker.draft.as_ref().filter(|_| subject.worker.role != Role::Prefill)?.pinned?;
+    let launch = subject.launch().filter(|launch| launch.engine == Engine::Vllm)?;
+    let parsers: Vec<_> =
+        engine::output_parsers(launch).filter(|flag| flag.text().starts_with("kimi")).collect();
+    let at = parsers.first()?.at.clone();
+    let spelled: Vec<_> = parsers.iter().map(|flag| format!("--{} {}", flag.name, flag.text())).collect();
+    let fix = format!("keep {} for eval jobs only", spelled.join(" and "));
+    Some(Fault::new(Severity::Note, at, "output parsers are on while acceptance is synthetic", fix))
+}
