@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::calibration_file::spelled;
-use super::{Coefficient, Coefficients, Gpu};
+use super::{Coefficient, Coefficients, Gpu, MemoryFactors};
 
 /// What a factor can be keyed on. Never a layout, a concurrency or a config's name.
 #[derive(Clone, Copy)]
@@ -130,6 +130,9 @@ pub struct Calibration {
     pub base: BTreeMap<Coefficient, f64>,
     /// A key with no factors still records that its stack was measured.
     pub factors: BTreeMap<String, BTreeMap<Coefficient, f64>>,
+    /// From start-up logs.
+    #[serde(default)]
+    pub memory: BTreeMap<String, MemoryFactors>,
 }
 
 impl Calibration {
@@ -188,6 +191,9 @@ impl Calibration {
             if !factors.values().all(|factor| (1e-4..1e4).contains(factor)) {
                 return Err((key.clone(), format!("a factor of `{key}` is not between 0.0001 and 10,000")));
             }
+        }
+        for (key, factors) in &self.memory {
+            factors.validate(key).map_err(|cause| (key.clone(), cause))?;
         }
         for (novelty, interval) in &self.intervals {
             if ![interval.aggregated, interval.disaggregated].iter().all(|width| (1.0..1e3).contains(width)) {

@@ -38,11 +38,16 @@ impl Calibration {
         let factors = factors.into_iter().map(|(key, factors)| {
             format!("{}: {{{}}}", key_text(key), entries(factors).collect::<Vec<_>>().join(", "))
         });
+        let memory = self.memory.iter().map(|(key, factors)| {
+            let factors = factors.named().map(|(name, factor)| format!("{name}: {factor}"));
+            format!("{}: {{{}}}", key_text(key), factors.join(", "))
+        });
         [
             format!("{PREFACE}schema: {}\nsource: {}\n", self.schema, quoted(&self.source)),
             section("intervals", intervals),
             section("base", entries(&self.base)),
             section("factors", factors),
+            if self.memory.is_empty() { String::new() } else { section("memory", memory) },
         ]
         .concat()
     }

@@ -1,8 +1,10 @@
 //! Constants of the memory ledgers. `data/memory.yaml` explains each and gives its evidence.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
-use super::Vendor;
+use super::{MemoryFactors, Traits, Vendor};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -39,4 +41,18 @@ pub struct MemoryConstants {
     pub inside_spread: f64,
     pub outside_spread: f64,
     pub host_margin_gib: f64,
+    /// From the calibration.
+    #[serde(skip)]
+    pub corrections: BTreeMap<String, MemoryFactors>,
+}
+
+impl MemoryConstants {
+    pub fn correction(&self, traits: Traits) -> Option<MemoryFactors> {
+        // A search sizes many ledgers, so the key is spelled only if it can match.
+        if self.corrections.is_empty() {
+            None
+        } else {
+            self.corrections.get(&MemoryFactors::key(traits)).copied()
+        }
+    }
 }

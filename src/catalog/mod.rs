@@ -12,6 +12,7 @@ pub mod hugging_face;
 mod layers;
 mod lookup;
 mod memory;
+mod memory_factors;
 mod model;
 mod user;
 mod workload;
@@ -31,6 +32,7 @@ pub use gpu::{Gpu, Vendor};
 pub use layers::{Attention, Dense, Ffn, Linear, Moe};
 pub use lookup::Weights;
 pub use memory::MemoryConstants;
+pub use memory_factors::MemoryFactors;
 pub use model::{Drafter, Model};
 pub use workload::Sessions;
 
@@ -80,6 +82,12 @@ struct MemoryFile {
 }
 
 impl Catalog {
+    /// Replaces the calibration, for speed and for memory.
+    pub fn calibrate(&mut self, calibration: Calibration) {
+        self.memory.corrections = calibration.memory.clone();
+        self.calibration = calibration;
+    }
+
     pub fn builtin() -> Result<Self> {
         let calibration: Calibration = file::parse(&data_file!("calibration.yaml"))?;
         calibration.validate().map_err(|(_, cause)| Error::new(cause))?;

@@ -14,7 +14,7 @@ pub fn load(folder: Option<&Path>, calibration: Option<&Path>, matches: &ArgMatc
     let mut catalog = Catalog::builtin()?;
     folder.into_iter().try_for_each(|folder| catalog.add_folder(folder))?;
     if let Some(path) = calibration {
-        catalog.calibration = Calibration::read(&source::read_file(path)?, &catalog.calibration)?;
+        catalog.calibrate(Calibration::read(&source::read_file(path)?, &catalog.calibration)?);
     }
     if let Some(model) = matches.subcommand().and_then(|(_, options)| typed_model(options)) {
         catalog.add_config(&model)?;

@@ -52,7 +52,7 @@ enum Command {
     Points(points::Args),
     /// Write a new model's catalog file from its Hugging Face config.json
     Import(import::Args),
-    /// Fit the speed model to your own benchmark results
+    /// Fit the models to your own benchmark results and start-up logs
     Calibrate(calibrate::Args),
     /// List the known models, GPUs or rules
     List(list::Args),

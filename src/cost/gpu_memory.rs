@@ -28,6 +28,8 @@ pub struct Ledger {
     pub spread: Bytes,
     /// Standard deviation of `kv`.
     pub kv_spread: Bytes,
+    /// Whether a start-up log has corrected the terms.
+    pub corrected: bool,
     pub footprint: Footprint,
     /// States set aside at start, where the engine does that.
     pub state_slots: Option<f64>,
@@ -37,11 +39,15 @@ impl Ledger {
     pub fn new(deployment: &Deployment, worker: &Worker, constants: &MemoryConstants) -> Self {
         let terms = Transients { deployment, worker, constants };
         let (total, budget) = (deployment.gpu.memory(), &worker.budget);
-        let weights = WeightBytes::new(deployment, worker, constants.expert_tile);
+        let correction = constants.correction(deployment.traits());
+        let factors = correction.unwrap_or_default();
+        let weights = WeightBytes::new(deployment, worker, constants.expert_tile).scaled(factors.weights);
         let loaded = weights.total() - budget.offloaded_weights.min(weights.total());
         let (activations, runtime, graphs) = (terms.activations(), terms.runtime(), terms.graphs());
         let (context, late) = (terms.context(), terms.late());
         let fraction = budget.fraction * budget.scale;
+        let (activations, runtime) = (activations * factors.profiled, runtime * factors.profiled);
+        let (graphs, context) = (graphs * factors.graphs, context * factors.context);
         let profiled = loaded + activations + runtime;
 
         // The pool, and the uncertain terms that the engine measured before it chose that size.
@@ -79,7 +85,8 @@ impl Ledger {
             late,
             headroom: total - context - profiled - graphs - late - kv.max(Bytes::ZERO),
             spread: (uncertain - measured) * constants.outside_spread,
-            kv_spread: Bytes(if fixed.is_some() { 0.0 } else { kv_spread }),
+            kv_spread: Bytes(if fixed.is_some() { 0.0 } else { kv_spread * factors.remaining_spread() }),
+            corrected: correction.is_some(),
             state_slots: state_slots(worker, &footprint, kv),
             footprint,
         }

@@ -182,6 +182,17 @@ impl WeightBytes {
         bytes
     }
 
+    pub fn scaled(self, factor: f64) -> Self {
+        Self {
+            experts: self.experts * factor,
+            expert_padding: self.expert_padding * factor,
+            sharded: self.sharded * factor,
+            replicated: self.replicated * factor,
+            vision: self.vision * factor,
+            draft: self.draft * factor,
+        }
+    }
+
     pub fn total(&self) -> Bytes {
         self.experts + self.expert_padding + self.sharded + self.replicated + self.vision + self.draft
     }

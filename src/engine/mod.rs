@@ -8,6 +8,8 @@ mod flags;
 mod launch;
 mod lmcache;
 mod mooncake;
+mod printed;
+mod python;
 mod settings;
 mod sglang;
 #[cfg(test)]
@@ -23,6 +25,7 @@ pub use chat::{output_parsers, thinking, thinking_in};
 pub use context::Context;
 pub use launch::{Attachment, Flag, Launch, Word, split_flags};
 pub use mooncake::MOONCAKE_CONFIG;
+pub use printed::PrintedArguments;
 pub use settings::{Offload, Settings};
 use version::History;
 pub use version::{Clues, Release, Version};

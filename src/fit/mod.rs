@@ -1,5 +1,6 @@
 //! Fitting the speed model's coefficients to measurements.
 
+pub mod memory;
 mod normal_equations;
 mod priors;
 mod sample;

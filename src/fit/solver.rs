@@ -53,6 +53,7 @@ pub fn fit(samples: &[&Sample], priors: &Priors, start: Start, progress: &(dyn F
             intervals: BTreeMap::new(),
             base: priors.coefficients.iter().map(|(name, belief)| (*name, belief.typical)).collect(),
             factors: BTreeMap::new(),
+            memory: BTreeMap::new(),
         },
     };
     let problem = Problem::new(samples, priors, &calibration, matches!(start, Start::Priors));

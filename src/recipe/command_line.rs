@@ -28,9 +28,14 @@ pub fn from_command_line(words: &[String]) -> Result<Point> {
     for path in engine::attachment_paths(&launch) {
         attach(&mut launch, Path::new(&path))?;
     }
+    Ok(from_launch(launch))
+}
+
+/// One aggregated worker.
+pub fn from_launch(launch: Launch) -> Point {
     let at = launch.at.clone();
     let pool = Pool { role: Role::Aggregated, count: 1, gpus: None, launch };
-    Ok(Point::new(&at, Status::Resolved(vec![pool])))
+    Point::new(&at, Status::Resolved(vec![pool]))
 }
 
 fn assignment(word: &str) -> Option<(&str, &str)> {

@@ -16,7 +16,7 @@ mod tests;
 mod what_if;
 mod workflow;
 
-pub use command_line::from_command_line;
+pub use command_line::{from_command_line, from_launch};
 pub use declared::Shape;
 pub use deploy::Options;
 pub use point::{Point, PointId, Pool, Status};

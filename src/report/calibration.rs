@@ -8,6 +8,7 @@ use super::plot::{Axis, Figure, Series, Style};
 use super::terminal::{counted, labelled, tally};
 use super::{BOLD, Table, paint};
 use crate::error::Error;
+use crate::fit::memory::Correction;
 use crate::fit::study::{Accuracy, Errors, Score, Study, Validation};
 use crate::fit::validation::Holdout;
 use crate::fit::{Miss, Sample};
@@ -23,6 +24,7 @@ pub struct Report<'a> {
     pub dropped: &'a [Error],
     /// Asked for, but the rows are all of one group.
     pub not_held_out: &'a [Holdout],
+    pub corrections: &'a [Correction],
     pub written: Option<String>,
 }
 
@@ -53,7 +55,8 @@ impl Report<'_> {
             let rows = after.map_or(0, |errors| errors.rows).to_string();
             errors.row([[title.into(), rows], quantiles(before), quantiles(after)].concat());
         }
-        let mut text = format!("Fitted {}, dropped {}.\n", counted(fitted.len(), "row"), self.dropped.len());
+        let mut text: String = self.corrections.iter().map(super::corrections::text).collect();
+        text += &format!("Fitted {}, dropped {}.\n", counted(fitted.len(), "row"), self.dropped.len());
         text += &section("Error on the fitted rows", &errors);
         text.extend(validations.iter().map(validation_text));
         text.extend(self.not_held_out.iter().map(|holdout| {
@@ -87,6 +90,7 @@ impl Report<'_> {
             "before": by_figure(*before), "after": by_figure(*after), "intervals": calibration.intervals,
             "cross_validation": validations.iter().map(validation_json).collect::<Value>(),
             "not_held_out": self.not_held_out,
+            "memory": self.corrections.iter().map(super::corrections::json).collect::<Value>(),
             "worst": worst.collect::<Value>(), "dropped": dropped.collect::<Value>(),
         }))
     }

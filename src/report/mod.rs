@@ -1,6 +1,7 @@
 //! Results as text, tables, figures and recipes. Computes nothing.
 
 pub mod calibration;
+pub mod corrections;
 mod document;
 pub mod findings;
 pub mod import;

@@ -89,7 +89,7 @@ fn pool_json((worker, Sized { ledger, host, .. }): (&Worker, &Sized)) -> Value {
     let terms = object(ledger_terms(ledger).map(|(key, _, size)| (key, size.gib())));
     let details = json!({
         "total_gib": ledger.total.gib(), "kv_tokens": ledger.kv_tokens(worker) as u64,
-        "headroom_spread_gib": ledger.spread.gib(), "risk": ledger.risk(),
+        "headroom_spread_gib": ledger.spread.gib(), "risk": ledger.risk(), "corrected": ledger.corrected,
         "weight_parts_gib": object(weight_terms(ledger).map(|(name, size)| (name, size.gib()))),
     });
     json!({
@@ -143,7 +143,12 @@ fn pool_text((worker, Sized { ledger, host, .. }): (&Worker, &Sized)) -> String 
     let node = node.map(|(limit, left)| {
         format!("Host pools take {:.0} of a node's {limit:.0}, and leave {left:.0}.\n", host.pools)
     });
-    format!("\n{}{}", table.text(), node.unwrap_or_default())
+    let corrected = if ledger.corrected {
+        "These figures are corrected by a start-up log of this model and GPU.\n"
+    } else {
+        ""
+    };
+    format!("\n{}{corrected}{}", table.text(), node.unwrap_or_default())
 }
 
 fn forecast_text(forecast: &Forecast, interval: f64) -> String {

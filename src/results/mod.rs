@@ -1,10 +1,11 @@
-//! Readers of benchmark results. A file's content says which format it has, whatever its name.
+//! Readers of benchmark results and start-up logs. A file's content says which format it has, whatever its name.
 
 mod fields;
 mod inferencex;
 mod json;
 mod row;
 mod sheet;
+mod startup_log;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use fields::Fields;
 pub use row::{Described, Figures, Pools, Row, Shape};
 use sheet::Sheet;
+pub use startup_log::{Logged, StartupLog};
 
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};

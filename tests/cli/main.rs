@@ -8,5 +8,6 @@ mod plan;
 mod recipe_rules;
 mod rules;
 mod rules_page;
+mod startup_logs;
 mod support;
 mod what_if;

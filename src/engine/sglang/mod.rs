@@ -106,6 +106,10 @@ fn layout(flags: &Flags) -> Result<Layout> {
     })
 }
 
+pub(super) fn attention_ranks(launch: &Launch) -> Result<u32> {
+    Ok(layout(&Flags::new(launch, &SPELLING))?.dp)
+}
+
 fn uses_all_to_all(flags: &Flags) -> Result<bool> {
     Ok(flags.text("moe-a2a-backend")?.is_some_and(|backend| backend != "none"))
 }
