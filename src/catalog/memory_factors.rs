@@ -39,9 +39,9 @@ impl MemoryFactors {
         [("weights", weights), ("profiled", profiled), ("context", context), ("graphs", graphs)]
     }
 
-    /// The share of the pool's spread that remains. A logged pool leaves what differs between layouts.
+    /// The share of the pool's spread that remains. A term that a log shows to be larger is no less certain.
     pub fn remaining_spread(self) -> f64 {
-        if self.profiled == 1.0 && self.context == 1.0 { 1.0 } else { 0.5 }
+        if self.profiled == 1.0 && self.context == 1.0 { 1.0 } else { 0.5 / self.profiled.max(1.0) }
     }
 
     pub(super) fn validate(self, key: &str) -> Result<(), String> {

@@ -52,8 +52,9 @@ pub fn json(correction: &Correction) -> Value {
 
 /// The whole report, where there are logs and no results.
 pub fn alone_text(corrections: &[Correction], written: Option<&str>) -> String {
-    let end =
-        written.map_or("Nothing was written; give `--out FILE`.".into(), |path| format!("Wrote {path}."));
+    let end = written.map_or("Nothing was written; give `--out FILE`.".into(), |path| {
+        format!("Wrote {path}; load it with --calibration.")
+    });
     corrections.iter().map(text).collect::<String>() + &labelled("", &end)
 }
 

@@ -66,7 +66,7 @@ fn predict_repeats_the_fullest_rank_of_a_vllm_log() {
         let target = format!("--gpu b200 --engine-version 0.27.1 -- {VLLM_LAUNCH}");
         assert_repeats(&memory(Some(&file), &target), [67.25, 84.5, 1.75]);
         let spread = |when: &str| report["memory"][0][when]["kv_spread_gib"].as_f64().unwrap();
-        assert!(spread("after") < spread("before"));
+        assert!(spread("after") < 0.6 * spread("before"));
         let text = run_with(&[("c.yaml", &file)], &format!("predict --calibration c.yaml {target}")).stdout;
         assert!(text.contains("corrected by a start-up log"), "{text}");
     }
