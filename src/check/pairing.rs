@@ -30,3 +30,9 @@ pub fn adds_up(point: &Point, pool: &Pool, shape: &Shape) -> bool {
     used == total(shape.workers, shape.gpus())
         || (multinode && shape.dp_attention && shape.ep > shape.tp && used == total(shape.workers, shape.ep))
 }
+
+/// The row's workers and their parallel sizes, as a key.
+pub fn layout(point: &Point) -> Vec<(&'static str, [u32; 6], bool)> {
+    let shapes = point.declared.row.iter().flat_map(|row| &row.shapes);
+    shapes.map(|s| (s.role.name(), [s.workers, s.tp, s.pp, s.ep, s.dcp, s.pcp], s.dp_attention)).collect()
+}

@@ -108,6 +108,8 @@ pub enum Topic {
     FlagIgnored,
     /// One spelling of a flag silently replaces what another one set.
     FlagReplaced,
+    /// A value that only the host could tell was guessed.
+    Guessed,
 }
 
 #[derive(Clone, Debug)]

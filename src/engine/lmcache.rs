@@ -3,23 +3,40 @@
 use super::Context;
 use super::flags::{Flags, Given, place, read};
 use super::launch::split_flags;
-use crate::deployment::{HostPool, HostSize, Origin, Worker};
+use crate::deployment::{HostPool, HostSize, Objection, Origin, Topic, Worker};
 use crate::error::Result;
 use crate::units::{Bytes, GIB};
 
 const LOCAL_SIZE: &str = "LMCACHE_MAX_LOCAL_CPU_SIZE";
+/// Scripts that ask the host for a size fit the pool into `/dev/shm`, which is half of its memory.
+const FITTED_SHARE: f64 = 0.45;
 
 /// A server beside the engine holds one pool for the node; otherwise each worker has its own.
-pub fn pool(flags: &Flags, context: Context, worker: &Worker) -> Result<Option<HostPool>> {
+pub fn pool(flags: &Flags, context: Context, worker: &mut Worker) -> Result<Option<HostPool>> {
     for command in &flags.launch.companions {
         let (_, options) = split_flags(command);
         if let Some(flag) = options.iter().rfind(|flag| flag.name == "l1-size-gb") {
-            let size = flags.given(flag)?;
+            let at = flag.value_at();
             let unit = (GIB / f64::from(worker.layout.gpus()), "");
-            let pool =
-                HostPool::per_gpu("LMCache", Bytes::ZERO, unit, Origin::new("l1-size-gb", Some(&size.at)));
+            let pool = HostPool::per_gpu("LMCache", Bytes::ZERO, unit, Origin::new("l1-size-gb", Some(at)));
             let private = options.iter().any(|flag| flag.name == "shm-name" && flag.text().is_empty());
-            let size = HostSize::PerNode(GIB * size.amount()?);
+            let size = match flags.given(flag) {
+                Ok(size) => HostSize::PerNode(GIB * size.amount()?),
+                Err(unknown) => {
+                    let guess = format!(
+                        "an LMCache pool of {:.0}% of host memory, as {}",
+                        100.0 * FITTED_SHARE,
+                        unknown.cause
+                    );
+                    worker.objections.push(Objection::new(
+                        Topic::Guessed,
+                        at,
+                        guess,
+                        "write the size as a number",
+                    ));
+                    HostSize::TimesGpuPoolWithin(f64::from(u16::MAX), FITTED_SHARE)
+                }
+            };
             return Ok(Some(HostPool { size, stores_once: true, shared_memory: !private, ..pool }));
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Point, Pool, Status};
 use crate::catalog::{Catalog, Curve, DraftIdentity, Gpu, Model, Weights, closest_curves};
-use crate::deployment::{Deployment, Draft, Host, Load, Scenario, Worker, Workload};
+use crate::deployment::{Deployment, Draft, Host, Load, Scenario, Topic, Worker, Workload};
 use crate::engine::{self, Clues, Context, Version};
 use crate::error::{Error, Result};
 use crate::units::Bytes;
@@ -40,6 +40,9 @@ impl Point {
         }
         let release = first.launch.engine.release(self.clues(options));
         let mut assumptions: Vec<String> = weights.guess.into_iter().chain(release.assumed).collect();
+        let objections = workers.iter().flat_map(|worker| &worker.objections);
+        assumptions
+            .extend(objections.filter(|o| o.topic == Topic::Guessed).map(|guess| guess.message.clone()));
         let host = self.host(catalog, gpu, options, &workers, &mut assumptions);
         let load = self.load(catalog, &weights.model, &mut assumptions)?;
         Ok(Deployment {

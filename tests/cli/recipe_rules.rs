@@ -42,7 +42,7 @@ fn a_fix_quotes_the_length_as_the_engine_counts_it() {
 }
 
 #[test]
-fn an_eval_job_is_judged_once_a_row_and_after_its_launchers_edits() {
+fn an_eval_job_is_judged_once_a_layout_and_after_its_launchers_edits() {
     let found = launched_by("srtctl apply", &forced(1.49)).findings("synthetic-eval");
     assert_eq!(found[0]["points"].as_array().unwrap().len(), 1);
     assert_eq!(found[0]["points"][0]["conc"], 32);
@@ -123,4 +123,13 @@ fn leaving_out_a_vision_tower_that_exists_is_not_remarked_on() {
     let answer =
         run("check --format json --gpu b300 -- vllm serve moonshotai/Kimi-K3 -tp 8 --language-model-only");
     assert!(answer.findings("ignored-flag").is_empty());
+}
+
+#[test]
+fn a_cache_server_sized_by_the_host_is_a_stated_guess_and_hides_no_other_finding() {
+    let script = "lmcache server --l1-size-gb $(df /dev/shm) &\nvllm serve Qwen/Qwen3-32B -tp 3 \
+                  --kv-transfer-config '{\"kv_connector\": \"LMCacheMPConnector\"}'\n";
+    let answer = run_with(&[("s.sh", script)], "check --format json --gpu h200 s.sh");
+    assert_eq!(answer.findings("refused-at-start").len(), 1);
+    assert!(answer.stdout.contains("an LMCache pool of 45% of host memory"), "{}", answer.stdout);
 }

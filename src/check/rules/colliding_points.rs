@@ -2,6 +2,7 @@ use std::collections::HashMap;
 
 use crate::check::example::checkout;
 use crate::check::fault::{Fault, Severity};
+use crate::check::pairing;
 use crate::check::rule::{Check, Class, Rule};
 use crate::recipe::{Point, PointId};
 
@@ -38,10 +39,8 @@ fn check<'a>(points: &[&'a Point]) -> Vec<(&'a Point, Fault)> {
 /// All that a published result says of its point.
 fn label(point: &Point) -> Option<String> {
     let (row, PointId { config, isl, osl, conc, layout, .. }) = (point.declared.row.as_ref()?, &point.id);
-    let shapes =
-        row.shapes.iter().map(|s| (s.role, s.workers, s.tp, s.pp, s.ep, s.dcp, s.pcp, s.dp_attention));
     let named =
         ["spec-decoding", "router"].map(|key| layout.as_ref()?.get(key).filter(|value| *value != "none"));
     let offload = (&row.offload, &row.offload_backend);
-    Some(format!("{:?}", (config, isl, osl, conc, shapes.collect::<Vec<_>>(), named, offload)))
+    Some(format!("{:?}", (config, isl, osl, conc, pairing::layout(point), named, offload)))
 }

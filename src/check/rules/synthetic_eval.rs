@@ -1,5 +1,8 @@
+use indexmap::IndexMap;
+
 use crate::check::example::checkout;
 use crate::check::fault::{Fault, Severity};
+use crate::check::pairing::layout;
 use crate::check::rule::{Check, Class, Rule};
 use crate::deployment::Role;
 use crate::engine;
@@ -22,12 +25,22 @@ pub const RULE: Rule = Rule {
         ["agg: {args: {tensor-parallel-size: 8, speculative-config: \
           {method: mtp, num_speculative_tokens: 3}}}"]
     ),
-    check: Check::Point(|point| check(point).into_iter().collect()),
+    check: Check::Sweep(check),
 };
 
-fn check(point: &Point) -> Option<Fault> {
-    // A row's eval job runs at its highest concurrency.
-    point.declared.row.as_ref().filter(|row| row.concs.iter().max() == point.id.conc.as_ref())?;
+/// An entry gets one eval job for each layout, at its highest concurrency.
+fn check<'a>(points: &[&'a Point]) -> Vec<(&'a Point, Fault)> {
+    let mut busiest: IndexMap<_, (&Point, Fault)> = IndexMap::new();
+    for (point, fault) in points.iter().filter_map(|point| Some((*point, fault(point)?))) {
+        let job = (&point.id.config, point.id.isl, layout(point));
+        if busiest.get(&job).is_none_or(|(other, _)| other.id.conc < point.id.conc) {
+            busiest.insert(job, (point, fault));
+        }
+    }
+    busiest.into_values().collect()
+}
+
+fn fault(point: &Point) -> Option<Fault> {
     point.eval.iter().flatten().filter(|pool| pool.role != Role::Prefill).find_map(|pool| {
         let draft = engine::outline(&pool.launch).ok()?.draft?;
         let (pinned, origin) = (draft.pinned?, draft.pinned_origin());

@@ -81,7 +81,7 @@ impl Rules for Atom {
             ..Cache::new(context.kv_format(flags.text("kv-cache-dtype")?.as_deref()))
         };
         if flags.text("kv-transfer-config")?.is_some_and(|config| config.contains("lmcache")) {
-            let pool = lmcache::pool(&flags, context, &worker)?;
+            let pool = lmcache::pool(&flags, context, &mut worker)?;
             worker.host_pools.extend(pool);
         }
         Ok(worker)
