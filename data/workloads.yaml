@@ -37,6 +37,9 @@ workloads:
     think_s: 27.5
     idle_cap_s: 10
     reference_turn_s: 23
+    # Qwen3.5 on B200 kept 84% of its hits at 64 sessions and 6% at 70 (InferenceX PR 2420), in a pool of about
+    # 4.7 million tokens by our ledger. That is 0.45 of 70 x streams x mean_input.
+    resident: 0.45
     # Dropping requests above 256,000 tokens leaves little depth to reach.
     depth_exponent: 0
     first_lane_excess: 0.85

@@ -14,6 +14,9 @@ pub struct Sessions {
     pub mean_new_input: f64,
     pub median_new_input: f64,
     pub streams: f64,
+    /// The share of the chains' contexts that a cache must hold to keep its hits.
+    #[serde(default = "whole")]
+    pub resident: f64,
     pub think_s: f64,
     pub idle_cap_s: f64,
     pub reference_turn_s: f64,
@@ -21,6 +24,10 @@ pub struct Sessions {
     pub first_lane_excess: f64,
     pub first_lane_depth: f64,
     pub source: String,
+}
+
+fn whole() -> f64 {
+    1.0
 }
 
 impl Sessions {
@@ -31,6 +38,7 @@ impl Sessions {
         let sound = lengths.iter().chain(&more).all(|tokens| (1.0..1e8).contains(tokens))
             && times.iter().all(|time| (1e-3..1e5).contains(time))
             && (1.0..=64.0).contains(&self.streams)
+            && (0.01..=1.0).contains(&self.resident)
             && [self.depth_exponent, self.first_lane_excess, self.first_lane_depth]
                 .iter()
                 .all(|x| (0.0..=1.0).contains(x));

@@ -4,9 +4,11 @@ mod acceptance;
 mod batches;
 mod example;
 mod fault;
+mod host_pools;
 mod pairing;
 mod rule;
 mod rules;
+mod sessions;
 mod verdict;
 mod wording;
 

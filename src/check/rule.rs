@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::RULES;
 use super::fault::{Fault, Severity};
-use crate::cost::forecast::Sized;
+use crate::cost::forecast::{Forecast, Sized};
 use crate::cost::{Assessment, Oracle};
 use crate::deployment::{Deployment, Topic, Worker};
 use crate::engine::Launch;
@@ -92,7 +92,7 @@ impl Class {
     }
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
     /// The engine's objections on one topic.
     pub fn objections(&self, topic: Topic, severity: Severity) -> Vec<Fault> {
         let raised = self.worker.objections.iter().filter(|objection| objection.topic == topic);
@@ -105,5 +105,18 @@ impl Subject<'_> {
 
     pub fn deployment(&self) -> &Deployment {
         &self.assessment.system.deployment
+    }
+
+    /// The forecast, unless the launch would not start. That has its own finding.
+    pub fn running_forecast(&self) -> Option<&'a Forecast> {
+        let starts = |(worker, sized): (&Worker, &Sized)| {
+            sized.ledger.kv.0 > 0.0 && !worker.objections.iter().any(|it| it.stops_launch() && !it.by_version)
+        };
+        self.assessment.forecast.as_ref().filter(|_| self.assessment.system.pools().all(starts))
+    }
+
+    /// The forecast of this point with other settings.
+    pub fn forecast_of(&self, changed: Deployment) -> Option<Forecast> {
+        self.oracle.size(changed).forecast(&self.assessment.coefficients)
     }
 }

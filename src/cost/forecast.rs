@@ -217,7 +217,11 @@ impl<'a> Solver<'a> {
             None => ledger.kv * (prefix / ledger.footprint.running(input)),
         };
         let survival = |cache: Bytes| match worker.cache.prefix_caching {
-            true => prefix_cache::survival(contexts, prefix / f64::from(worker.ranks()), cache),
+            true => prefix_cache::survival(
+                contexts,
+                prefix * sessions.resident / f64::from(worker.ranks()),
+                cache,
+            ),
             false => 0.0,
         };
         // The host tier holds copies of what is on the GPU, so the two do not add up.

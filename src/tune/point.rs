@@ -110,8 +110,10 @@ impl Tuner<'_> {
                     (Workload::Agentic(sessions), Some(forecast)) => {
                         let prefix =
                             sized.ledger.footprint.idle(forecast.request.input) / f64::from(worker.ranks());
-                        let working_set =
-                            prefix_cache::comfortable(f64::from(load.conc) * sessions.streams, prefix);
+                        let working_set = prefix_cache::comfortable(
+                            f64::from(load.conc) * sessions.streams,
+                            prefix * sessions.resident,
+                        );
                         // A host tier only adds to the GPU's cache once it is the larger of the two.
                         working_set.max(sized.ledger.kv * 1.5) / cached_per_byte(pool, &sized.ledger)
                     }

@@ -4,6 +4,7 @@ mod calibrate;
 mod catalog;
 mod commands;
 mod incidents;
+mod load_rules;
 mod plan;
 mod recipe_rules;
 mod rules;

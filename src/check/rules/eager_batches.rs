@@ -1,6 +1,7 @@
 use crate::check::batches::{COSTLY, Missed};
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
+use crate::check::sessions::agentic;
 use crate::check::sizes;
 use crate::deployment::{GraphMode, Knob, LadderUnit};
 use crate::tune::survey::Comparison;
@@ -22,6 +23,8 @@ pub const RULE: Rule = Rule {
     ),
     check: Check::Pool(|subject| check(subject).into_iter().collect()),
 };
+
+const MOST_STEPS: f64 = 0.5;
 
 fn check(subject: &Subject) -> Option<Fault> {
     let (worker, graphs) = (subject.worker, &subject.worker.graphs);
@@ -46,6 +49,11 @@ fn check(subject: &Subject) -> Option<Fault> {
     };
     let best = Comparison::new(worker, &missed.padding).best;
     let fix = format!("capture these sizes: {}", sizes(&best));
-    let fault = Fault::new(Severity::Warning, worker.place(Knob::Ladder), message, fix);
+    // The number of agent requests in flight is uncertain, so its tail alone is no ground for a warning.
+    let share: f64 = missed.rungs.iter().filter_map(|rung| rung.price).map(|price| price.share).sum();
+    let wrong_unit = graphs.unit == LadderUnit::Tokens && width > 1 && graphs.largest() <= limit;
+    let doubtful = agentic(subject).is_some() && share < MOST_STEPS && !wrong_unit;
+    let severity = if doubtful { Severity::Note } else { Severity::Warning };
+    let fault = Fault::new(severity, worker.place(Knob::Ladder), message, fix);
     Some(fault.because(unit + &missed.arithmetic()).harm(missed.loss))
 }

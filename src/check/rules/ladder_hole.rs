@@ -10,7 +10,8 @@ pub const RULE: Rule = Rule {
     class: Class::Ladder,
     summary: "a listed ladder leaves decode batches to a piecewise graph",
     why: "Full graphs are captured only for sizes up to the batch limit. Batches between the last such size and \
-          the limit pad to the next listed size and run piecewise. The cost is given in time, since padded \
+          the limit pad to the next listed size and run piecewise. Some vLLM versions also prefer a nearer \
+          piecewise size to a full graph. The cost is given in time, since padded \
           tokens are nearly free while a step is bound by memory traffic.",
     bad: Example::Command(
         "--gpu h200 --engine-version 0.27 -- vllm serve Qwen/Qwen3-32B --max-num-seqs 20 \
@@ -43,6 +44,8 @@ fn check(subject: &Subject) -> Option<Fault> {
         }
         false => format!("batches of {} run piecewise graphs", missed.batches()),
     };
+    let hidden = graphs.nearest_wins && graphs.full.last().is_some_and(|full| *full >= first.tokens);
+    let message = if hidden { message + ", as a nearer piecewise size hides a full graph" } else { message };
     let fix = format!("add {} to {}", sizes(&filling(subject, &missed)), worker.origin(Knob::Ladder).name);
     let severity = if out_of_reach { Severity::Note } else { Severity::Warning };
     Some(

@@ -1,24 +1,34 @@
 //! One rule a file.
 
 mod acceptance_off_by_one;
+mod batch_limit_too_low;
 mod broken_recipe;
+mod cache_cliff;
 mod colliding_points;
 mod concurrency_list;
 mod draft_label;
+mod draft_length;
 mod eager_batches;
 mod golden_acceptance;
 mod gpu_count;
 mod gpu_headroom;
 mod graph_mode_lost;
+mod host_pool_in_shared_memory;
+mod host_pool_over_budget;
 mod host_pool_too_large;
+mod host_pool_too_small;
 mod ignored_flag;
 mod ladder_hole;
+mod ladder_refused;
 mod layout_label;
 mod multinode_flag;
+mod no_request_slots;
 mod node_count;
 mod offload_label;
 mod parsers_on_synthetic_text;
+mod pool_overrun;
 mod pool_too_small;
+mod prefix_cache_off;
 mod real_acceptance;
 mod refused_at_start;
 mod refused_flag;
@@ -27,6 +37,7 @@ mod replaced_flag;
 mod synthetic_eval;
 mod thinking_mode;
 mod unreadable_value;
+mod unused_graphs;
 mod weights_do_not_fit;
 mod worker_count;
 
@@ -38,9 +49,20 @@ pub const RULES: &[Rule] = &[
     refused_at_start::RULE,
     gpu_headroom::RULE,
     host_pool_too_large::RULE,
+    host_pool_in_shared_memory::RULE,
+    host_pool_over_budget::RULE,
+    host_pool_too_small::RULE,
+    ladder_refused::RULE,
     ladder_hole::RULE,
     eager_batches::RULE,
     graph_mode_lost::RULE,
+    unused_graphs::RULE,
+    no_request_slots::RULE,
+    batch_limit_too_low::RULE,
+    cache_cliff::RULE,
+    pool_overrun::RULE,
+    prefix_cache_off::RULE,
+    draft_length::RULE,
     golden_acceptance::RULE,
     acceptance_off_by_one::RULE,
     thinking_mode::RULE,

@@ -1,0 +1,61 @@
+use crate::check::fault::{Fault, Severity};
+use crate::check::rule::{Check, Class, Example, Rule, Subject};
+use crate::check::sessions::{agentic, retreat};
+use crate::cost::forecast::Forecast;
+use crate::deployment::{Knob, Role};
+
+pub const RULE: Rule = Rule {
+    name: "cache-cliff",
+    class: Class::KvThrash,
+    summary: "the sessions' contexts do not fit in the prefix cache",
+    why: "An idle session still needs its context cached for its next turn. Sessions take turns, so once they do \
+          not all fit, each evicts the next one's prefix and nearly every prompt is prefilled whole. The forecast \
+          gives the region of this cliff, not its exact place.",
+    bad: Example::Recipe(
+        "engine: {type: vllm}\nmodel: {path: moonshotai/Kimi-K3}\nresources: {gpu_type: b300}\n\
+         roles:\n  agg: {args: {tensor-parallel-size: 8, enable-prefix-caching: true}}\n\
+         benchmark: {env: {KV_OFFLOADING: none, CONC: 64}}\n",
+    ),
+    good: Example::Recipe(
+        "engine: {type: vllm}\nmodel: {path: moonshotai/Kimi-K3}\nresources: {gpu_type: b300}\n\
+         roles:\n  agg: {args: {tensor-parallel-size: 8, enable-prefix-caching: true}}\n\
+         benchmark: {env: {KV_OFFLOADING: none, CONC: 4}}\n",
+    ),
+    check: Check::Pool(|subject| check(subject).into_iter().collect()),
+};
+
+/// Chances that a prefix is still cached: before the cliff, and past it.
+const HEALTHY: f64 = 0.9;
+const FALLEN: f64 = 0.65;
+
+pub fn has_fallen(forecast: &Forecast) -> bool {
+    forecast.hit < FALLEN
+}
+
+fn check(subject: &Subject) -> Option<Fault> {
+    let (worker, sized) = (subject.worker, subject.sized);
+    let (conc, forecast) = agentic(subject)?;
+    if worker.role == Role::Decode || !worker.cache.prefix_caching || !has_fallen(forecast) {
+        return None;
+    }
+    let message = format!(
+        "at concurrency {conc}, only about {:.0}% of prefixes are still cached",
+        100.0 * forecast.hit
+    );
+    let detail = format!(
+        "a context of {:.0} tokens takes {}; each of {} ranks has {} for contexts on the GPU and {} on the host, \
+         which holds copies",
+        forecast.request.input,
+        sized.ledger.footprint.idle(forecast.request.input),
+        worker.ranks(),
+        sized.ledger.token_pool(worker),
+        sized.host.cache,
+    );
+    let tier = match worker.host_pools.first() {
+        Some(pool) => format!("raise {}", pool.origin.name),
+        None => "offload KV to host memory".into(),
+    };
+    let fix = format!("{}, or {tier}", retreat(subject, conc, |forecast| forecast.hit >= HEALTHY));
+    let fault = Fault::new(Severity::Warning, worker.place(Knob::Layout), message, fix);
+    Some(fault.because(detail).harm(1.0 - forecast.hit))
+}

@@ -1,0 +1,48 @@
+use crate::check::example::checkout;
+use crate::check::fault::{Fault, Severity};
+use crate::check::host_pools::Pool;
+use crate::check::rule::{Check, Class, Rule, Subject};
+use crate::units::{GB, GIB};
+
+pub const RULE: Rule = Rule {
+    name: "host-pool-over-budget",
+    class: Class::HostMemory,
+    summary: "a host pool is larger than the row's DRAM budget",
+    why: "A row's budget is in decimal GB. Mooncake, LMCache and vLLM's offload size read their numbers as GiB, \
+          which is 7.4% more, and buffers and side pools come on top. The run then uses more memory than its \
+          result declares.",
+    bad: checkout!(
+        ["conc-list: [8], worker: {tp: 8}, kv-offloading: dram, total-cpu-dram-gb: 1500"],
+        ["agg: {args: {tensor-parallel-size: 8, kv-offloading-size: 1500}}"]
+    ),
+    good: checkout!(
+        ["conc-list: [8], worker: {tp: 8}, kv-offloading: dram, total-cpu-dram-gb: 1500"],
+        ["agg: {args: {tensor-parallel-size: 8, kv-offloading-size: 1396}}"]
+    ),
+    check: Check::Pool(|subject| check(subject).into_iter().collect()),
+};
+
+/// Scripts round each rank's share.
+const ROUNDING: f64 = 1.01;
+
+fn check(subject: &Subject) -> Option<Fault> {
+    let (worker, host) = (subject.worker, &subject.sized.host);
+    let stated = subject.point.declared.row.as_ref()?.dram_budget_gb.filter(|gb| *gb > 0)? as f64;
+    let largest = Pool::largest(subject, |_| true)?;
+    // The budget is for one worker's GPUs on one node.
+    let gpus = f64::from(worker.layout.gpus().min(host.gpus));
+    let each = host.pools / f64::from(host.gpus) - worker.budget.offloaded_weights;
+    let (budget, taken) = (GB * stated, each * gpus);
+    if taken <= budget * ROUNDING {
+        return None;
+    }
+    let message = format!("{} takes {:.0} GB of a budget of {stated} GB", largest.pool.tool, taken / GB);
+    let misread = (largest.size * gpus / (GIB * stated) - 1.0).abs() < ROUNDING - 1.0;
+    let cause = if misread { "; the budget's GB were read as GiB" } else { "" };
+    let detail = format!("{gpus} GPU workers x {each:.0} = {taken:.0}, against {budget:.0}{cause}");
+    let fix = match largest.size - (taken - budget) / gpus {
+        size if size.0 > 0.0 => format!("{} or less", largest.set_to(size)),
+        _ => "raise the row's budget".into(),
+    };
+    Some(largest.fault(Severity::Note, message, fix).because(detail).harm(taken / budget))
+}

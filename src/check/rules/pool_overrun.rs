@@ -1,0 +1,56 @@
+use super::cache_cliff;
+use crate::check::fault::{Fault, Severity};
+use crate::check::rule::{Check, Class, Example, Rule, Subject};
+use crate::check::sessions::{agentic, retreat};
+use crate::cost::forecast::Forecast;
+use crate::cost::steady::Cap;
+use crate::deployment::{Knob, Role};
+use crate::units::Seconds;
+
+pub const RULE: Rule = Rule {
+    name: "pool-overrun",
+    class: Class::KvThrash,
+    summary: "the requests in flight alone need far more than the KV pool",
+    why: "A host tier keeps idle prefixes, but a running request needs its whole context on the GPU. The rest \
+          wait or are preempted, so the first token takes minutes and throughput stops growing. Requests of \
+          fixed length only queue, and are not judged.",
+    bad: Example::Recipe(
+        "engine: {type: vllm}\nmodel: {path: moonshotai/Kimi-K3}\nresources: {gpu_type: b300}\n\
+         roles:\n  agg: {args: {tensor-parallel-size: 8, enable-prefix-caching: true, kv-offloading-size: 2400}}\n\
+         benchmark: {env: {KV_OFFLOADING: dram, CONC: 64}}\n",
+    ),
+    good: Example::Recipe(
+        "engine: {type: vllm}\nmodel: {path: moonshotai/Kimi-K3}\nresources: {gpu_type: b300}\n\
+         roles:\n  agg: {args: {tensor-parallel-size: 8, enable-prefix-caching: true, kv-offloading-size: 2400}}\n\
+         benchmark: {env: {KV_OFFLOADING: dram, CONC: 8}}\n",
+    ),
+    check: Check::Pool(|subject| check(subject).into_iter().collect()),
+};
+
+/// Requests in flight over those that the pool can run. Published sweeps often go somewhat past 1.
+const OVERRUN: f64 = 1.5;
+/// A shorter wait for the first token is a trade that an author may have chosen.
+const LONG_WAIT: Seconds = Seconds(30.0);
+
+fn check(subject: &Subject) -> Option<Fault> {
+    let (worker, ledger) = (subject.worker, &subject.sized.ledger);
+    let (conc, forecast) = agentic(subject)?;
+    let full = |forecast: &Forecast| forecast.typical.cap == Some(Cap::KvPool);
+    // Cache misses also pile requests up, and have their own finding.
+    if worker.role == Role::Prefill || !full(forecast) || cache_cliff::has_fallen(forecast) {
+        return None;
+    }
+    let places = ledger.capacity(worker, forecast.request.context()).max(1.0) * f64::from(worker.ranks());
+    let overrun = Some(forecast.in_flight / places).filter(|overrun| *overrun >= OVERRUN)?;
+    let message =
+        format!("at concurrency {conc}, the requests in flight need {overrun:.1} times the KV pool");
+    let detail = format!(
+        "about {:.0} are in flight, and the pool runs {places:.0} of {:.0} tokens; the first token takes {}",
+        forecast.in_flight,
+        forecast.request.context(),
+        forecast.ttft,
+    );
+    let severity = if forecast.ttft >= LONG_WAIT { Severity::Warning } else { Severity::Note };
+    let fix = retreat(subject, conc, |forecast| !full(forecast));
+    Some(Fault::new(severity, worker.place(Knob::Layout), message, fix).because(detail).harm(overrun))
+}
