@@ -58,21 +58,15 @@ pub fn fit(samples: &[&Sample], priors: &Priors, start: Start, progress: &(dyn F
     };
     let problem = Problem::new(samples, priors, &calibration, matches!(start, Start::Priors));
     let mut values = vec![Vector::zeros(); problem.free.len()];
-    let precisions: Vec<Vector> = problem.free.values().copied().collect();
+    let variances: Vec<Vector> = problem.free.values().map(|precision| precision.map(f64::recip)).collect();
     let mut damping = FIRST_DAMPING;
     for round in 0..ROUNDS {
         // Far from the answer every row looks like an outlier, so the loss starts wide and narrows.
-        let tolerance = (6.0 * 0.8f64.powi(round as i32)).max(1.0);
+        let tolerance = (6.0 * 0.82f64.powi(round as i32)).max(1.0);
         let evidence: Vec<Evidence> = problem.each_stack(|stack| problem.evidence(stack, &values, tolerance));
-        let pull: Vec<Vector> =
-            precisions.iter().zip(&values).map(|(precision, v)| precision.component_mul(v)).collect();
         let before = problem.loss(&values, tolerance);
         for _ in 0..6 {
-            let trial: Vec<Vector> = solve(&evidence, &precisions, &pull, damping)
-                .iter()
-                .zip(&values)
-                .map(|(step, v)| v + step)
-                .collect();
+            let trial = solve(&evidence, &variances, &values, damping);
             if problem.loss(&trial, tolerance) < before {
                 (values, damping) = (trial, (damping / 2.0).max(LEAST_DAMPING));
                 break;
