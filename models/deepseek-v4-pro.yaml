@@ -13,9 +13,10 @@ attention:
   - { kind: compressed, layers: 31, heads: 128, head_dim: 512, q_rank: 1536, out_groups: 16, out_rank: 1024, window: 128, ratio: 128 }
 ffn:
   - { kind: moe, layers: 61, experts: 384, top_k: 6, width: 3072, shared_width: 3072 }
+# Logs on B300 and MI355X show the 384-wide slices of TP8 padded to 512.
 checkpoints:
-  - { id: deepseek-ai/DeepSeek-V4-Pro, experts: mxfp4, shared: fp8, attention: fp8, fp8_kv: true, size_gib: 805.33 }
-  - { id: deepseek-ai/DeepSeek-V4-Pro-DSpark, also: [deepseek-ai/DeepSeek-V4-Pro-0813], experts: mxfp4, shared: fp8, attention: fp8, fp8_kv: true }
+  - { id: deepseek-ai/DeepSeek-V4-Pro, experts: mxfp4, expert_tile: 256, shared: fp8, attention: fp8, fp8_kv: true, size_gib: 805.33 }
+  - { id: deepseek-ai/DeepSeek-V4-Pro-DSpark, also: [deepseek-ai/DeepSeek-V4-Pro-0813], experts: mxfp4, expert_tile: 256, shared: fp8, attention: fp8, fp8_kv: true }
   - { id: nvidia/DeepSeek-V4-Pro-NVFP4, experts: nvfp4, shared: fp8, attention: fp8, fp8_kv: true }
   - { id: sgl-project/DeepSeek-V4-Pro-FP8, experts: fp8, shared: fp8, attention: fp8, fp8_kv: true }
 drafts:

@@ -81,6 +81,9 @@ pub struct Checkpoint {
     /// The built-in draft layers, where they differ from the rest.
     #[serde(default, skip_serializing_if = "is_default")]
     pub draft: Option<Format>,
+    /// What native four-bit kernels round an expert's slice up to, where that is more than usual.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expert_tile: Option<u16>,
     /// Whether the checkpoint asks for an fp8 KV cache.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fp8_kv: bool,

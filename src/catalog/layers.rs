@@ -153,6 +153,17 @@ impl Attention {
         }
     }
 
+    /// Width of one head's query.
+    pub fn query_dim(&self) -> u32 {
+        match self {
+            Self::Gqa(group) => group.head_dim,
+            Self::Mla(group) if group.sparse.is_some() => group.kv_rank + group.rope_dim,
+            Self::Mla(group) => group.nope_dim + group.rope_dim,
+            Self::Compressed(group) => group.head_dim,
+            Self::Linear(group) => group.head_dim,
+        }
+    }
+
     pub fn indexer(&self) -> Option<&Indexer> {
         match self {
             Self::Gqa(group) => group.sparse.as_ref(),

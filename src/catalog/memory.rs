@@ -4,20 +4,39 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{MemoryFactors, Traits, Vendor};
+use super::{Attention, Gpu, MemoryFactors, Traits, Vendor};
 
+/// What depends on the driver and the kernel libraries.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct ByVendor {
-    nvidia: f64,
-    amd: f64,
+pub struct Platform {
+    pub context_gib: f64,
+    pub communicator_gib: f64,
+    pub collective_buffers_gib: f64,
+    pub gathered_copies: f64,
+    pub full_graph_kib: f64,
+    pub piecewise_graph_kib: f64,
+    pub workspace_gib: f64,
+    pub long_context_gib: f64,
+    pub unprofiled_long_context_copies: f64,
 }
 
-impl ByVendor {
-    pub fn of(&self, vendor: Vendor) -> f64 {
-        match vendor {
-            Vendor::Nvidia => self.nvidia,
-            Vendor::Amd => self.amd,
+/// Kernels in one layer, against a plain GQA layer.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Kernels {
+    latent: f64,
+    indexed: f64,
+    recurrent_or_compressed: f64,
+}
+
+impl Kernels {
+    pub fn of(&self, group: &Attention) -> f64 {
+        match group {
+            Attention::Linear(_) | Attention::Compressed(_) => self.recurrent_or_compressed,
+            _ if group.indexer().is_some() => self.indexed,
+            Attention::Mla(_) => self.latent,
+            Attention::Gqa(_) => 1.0,
         }
     }
 }
@@ -26,18 +45,24 @@ impl ByVendor {
 #[serde(deny_unknown_fields)]
 pub struct MemoryConstants {
     pub expert_tile: u32,
-    pub context_gib: ByVendor,
-    pub communicator_gib: ByVendor,
+    nvidia: Platform,
+    nvidia_with_fp4: Platform,
+    amd: Platform,
     pub runtime_gib: f64,
-    pub collective_buffers_gib: f64,
+    pub network_buffers_gib: f64,
     pub activation_copies: f64,
+    pub query_copies: f64,
+    pub unprofiled_share: f64,
     pub sampler_bytes_per_logit: f64,
+    pub sorting_bytes_per_logit: f64,
     pub indexer_bytes_per_position: f64,
-    pub graph_kib_per_layer: ByVendor,
+    pub compressed_workspace_gib: f64,
+    pub image_gib: f64,
+    pub kernels: Kernels,
     pub graph_pool_copies: f64,
-    pub late_workspace_gib: f64,
-    pub late_expert_copies: f64,
-    pub long_context_copies: f64,
+    pub draft_graph_passes: f64,
+    pub long_context_share: f64,
+    pub score_copies: f64,
     pub inside_spread: f64,
     pub outside_spread: f64,
     pub host_margin_gib: f64,
@@ -53,6 +78,16 @@ impl MemoryConstants {
             None
         } else {
             self.corrections.get(&MemoryFactors::key(traits)).copied()
+        }
+    }
+}
+
+impl MemoryConstants {
+    pub fn platform(&self, gpu: &Gpu) -> &Platform {
+        match (gpu.vendor, gpu.fp4_tflops) {
+            (Vendor::Amd, _) => &self.amd,
+            (Vendor::Nvidia, Some(_)) => &self.nvidia_with_fp4,
+            (Vendor::Nvidia, None) => &self.nvidia,
         }
     }
 }

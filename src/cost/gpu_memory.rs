@@ -2,9 +2,9 @@
 
 use super::kv::Footprint;
 use super::normal_tail;
-use super::transients::Transients;
+use super::transients::{Late, Transients};
 use super::weights::WeightBytes;
-use crate::catalog::MemoryConstants;
+use crate::catalog::{MemoryConstants, Model};
 use crate::deployment::{BudgetRule, Deployment, StatePool, Worker};
 use crate::units::Bytes;
 
@@ -12,6 +12,8 @@ use crate::units::Bytes;
 pub struct Ledger {
     pub total: Bytes,
     pub weights: WeightBytes,
+    /// The part of the weights that stays in host memory.
+    pub offloaded: Bytes,
     /// Peak of one forward pass at the full token budget.
     pub activations: Bytes,
     /// Buffers that libraries allocate while the model loads.
@@ -23,6 +25,7 @@ pub struct Ledger {
     pub context: Bytes,
     /// What is first allocated under real traffic.
     pub late: Bytes,
+    pub late_parts: Late,
     /// What is left at the peak, and its standard deviation.
     pub headroom: Bytes,
     pub spread: Bytes,
@@ -42,9 +45,12 @@ impl Ledger {
         let correction = constants.correction(deployment.traits());
         let factors = correction.unwrap_or_default();
         let weights = WeightBytes::new(deployment, worker, constants.expert_tile).scaled(factors.weights);
-        let loaded = weights.total() - budget.offloaded_weights.min(weights.total());
+        let offloaded =
+            (budget.offloaded_weights + weights.total() * budget.offloaded_layers).min(weights.total());
+        let loaded = weights.total() - offloaded;
         let (activations, runtime, graphs) = (terms.activations(), terms.runtime(), terms.graphs());
-        let (context, late) = (terms.context(), terms.late());
+        let (context, late_parts) = (terms.context(), terms.late());
+        let late = late_parts.total();
         let fraction = budget.fraction * budget.scale;
         let (activations, runtime) = (activations * factors.profiled, runtime * factors.profiled);
         let (graphs, context) = (graphs * factors.graphs, context * factors.context);
@@ -77,12 +83,14 @@ impl Ledger {
         Self {
             total,
             weights,
+            offloaded,
             activations,
             runtime,
             graphs,
             kv,
             context,
             late,
+            late_parts,
             headroom: total - context - profiled - graphs - late - kv.max(Bytes::ZERO),
             spread: (uncertain - measured) * constants.outside_spread,
             kv_spread: Bytes(if fixed.is_some() { 0.0 } else { kv_spread * factors.remaining_spread() }),
@@ -95,6 +103,22 @@ impl Ledger {
     /// The chance of running out of memory at capture or under load.
     pub fn risk(&self) -> f64 {
         normal_tail(self.headroom / self.spread)
+    }
+
+    /// Blocks in a pool that states share with KV. A block has one page, the size of a layer's state, for each
+    /// layer of a group, and a group is as large as the rarest kind of layer. Source: vLLM `kv_cache_utils.py`.
+    pub fn state_pages(&self, model: &Model) -> Option<f64> {
+        let count = |linear: bool| {
+            model
+                .attention
+                .iter()
+                .filter(|g| g.is_linear() == linear)
+                .map(|g| f64::from(g.layers()))
+                .sum::<f64>()
+        };
+        let (linear, cached) = (count(true), count(false));
+        let block = self.footprint.state * (linear.min(cached.max(1.0)) / linear);
+        (linear > 0.0 && self.state_slots.is_none()).then(|| (self.kv / block).floor())
     }
 
     /// The part of the pool that tokens can use.

@@ -145,16 +145,22 @@ pub struct WeightBytes {
 impl WeightBytes {
     pub fn new(deployment: &Deployment, worker: &Worker, tile: u32) -> Self {
         let (model, layout) = (&deployment.model, worker.layout);
+        let native = deployment.checkpoint.expert_tile.filter(|_| deployment.gpu.fp4_tflops.is_some());
+        let tile = native.map_or(tile, u32::from).max(tile);
         let stage_share = stage_share(model.layers(), layout.pp);
         let layers = Self::of_layers(&Stack::target(deployment), layout, tile);
         // The first stage holds the embedding and the last one the head.
         let tables = if model.tied_embeddings || layout.pp > 1 { 1.0 } else { 2.0 };
         let table =
             Format::Bf16.size() * (f64::from(model.vocab) * f64::from(model.hidden) / f64::from(layout.tp));
-        let inputs = worker.draft.as_ref().and_then(|draft| draft.drafter.as_ref()).map_or(0, |d| d.inputs);
+        let drafter = worker.draft.as_ref().and_then(|draft| draft.drafter.as_ref());
+        let inputs = drafter.map_or(0, |d| d.inputs);
         let draft = Stack::draft(deployment, worker).map(|stack| {
             let fusion = Format::Bf16.size() * (f64::from(inputs) * stack.hidden * stack.hidden);
-            Self::of_layers(&stack, layout, tile).total() + fusion
+            // EAGLE-3 drafts bring an embedding and a head of their own; the others share the target's.
+            let own_tables =
+                if drafter.is_some_and(|drafter| drafter.method == DraftMethod::Eagle3) { 2.0 } else { 0.0 };
+            Self::of_layers(&stack, layout, tile).total() + fusion + table * own_tables
         });
         Self {
             experts: layers.experts * stage_share,

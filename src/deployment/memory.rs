@@ -15,6 +15,13 @@ pub enum BudgetRule {
     ShareOfRest,
 }
 
+impl BudgetRule {
+    /// Whether the engine runs a forward pass before it sizes its pool.
+    pub fn profiles(self) -> bool {
+        self != Self::Static
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Budget {
     pub rule: BudgetRule,
@@ -30,6 +37,8 @@ pub struct Budget {
     pub checked_at_start: bool,
     /// Weights that stay in host memory, for each GPU.
     pub offloaded_weights: Bytes,
+    /// The share of the layers that stay there too.
+    pub offloaded_layers: f64,
     /// Buffers that the flags ask for outside the budget.
     pub extra_buffers: Bytes,
 }
@@ -44,6 +53,7 @@ impl Budget {
             max_tokens: None,
             checked_at_start: false,
             offloaded_weights: Bytes::ZERO,
+            offloaded_layers: 0.0,
             extra_buffers: Bytes::ZERO,
         }
     }

@@ -39,6 +39,8 @@ pub struct Worker {
     /// Whether decodes ride along in a step that prefills.
     pub mixes_prefill: bool,
     pub loads_vision: bool,
+    /// Whether the sampler sorts all logits, which takes several copies of them.
+    pub sorts_logits: bool,
     pub draft: Option<Draft>,
     pub graphs: Graphs,
     pub budget: Budget,

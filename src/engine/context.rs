@@ -63,6 +63,7 @@ impl Context<'_> {
             max_len: self.model().map_or(1 << 20, |model| model.context),
             mixes_prefill: true,
             loads_vision: true,
+            sorts_logits: false,
             draft,
             graphs: Graphs::default(),
             budget: Budget::new(BudgetRule::Static, 1.0),

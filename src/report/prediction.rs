@@ -38,6 +38,16 @@ fn weight_terms(Ledger { weights, .. }: &Ledger) -> [(&'static str, Bytes); 6] {
     ]
 }
 
+fn late_terms(Ledger { late_parts: late, .. }: &Ledger) -> [(&'static str, Bytes); 3] {
+    [("workspace", late.workspace), ("long_context", late.long_context), ("scores", late.scores)]
+}
+
+/// "experts 168.4 + sharded 11.9", without the terms that round to nothing.
+fn sum_of(terms: &[(&str, Bytes)]) -> String {
+    let shown = terms.iter().filter(|(_, size)| size.gib() >= 0.05);
+    shown.map(|(name, size)| format!("{name} {:.1}", size.gib())).collect::<Vec<_>>().join(" + ")
+}
+
 fn step_terms(step: &StepTime) -> [(&'static str, Seconds); 6] {
     [
         ("dense", step.dense),
@@ -90,6 +100,7 @@ fn pool_json((worker, Sized { ledger, host, .. }): (&Worker, &Sized)) -> Value {
     let details = json!({
         "total_gib": ledger.total.gib(), "kv_tokens": ledger.kv_tokens(worker) as u64,
         "headroom_spread_gib": ledger.spread.gib(), "risk": ledger.risk(), "corrected": ledger.corrected,
+        "late_parts_gib": object(late_terms(ledger).map(|(name, size)| (name, size.gib()))),
         "weight_parts_gib": object(weight_terms(ledger).map(|(name, size)| (name, size.gib()))),
     });
     json!({
@@ -122,11 +133,10 @@ pub fn text(answers: &Answers<Assessment>) -> String {
 fn pool_text((worker, Sized { ledger, host, .. }): (&Worker, &Sized)) -> String {
     let title = format!("{}, {} x {}", worker.role.name(), worker.count, worker.layout);
     let mut table = Table::new([&title, "GiB a GPU", ""]);
-    let parts = weight_terms(ledger).into_iter().filter(|(_, size)| size.gib() >= 0.05);
-    let parts: Vec<String> = parts.map(|(name, size)| format!("{name} {:.1}", size.gib())).collect();
     for (key, title, size) in ledger_terms(ledger) {
         let remark = match key {
-            "weights_gib" => parts.join(" + "),
+            "weights_gib" => sum_of(&weight_terms(ledger)),
+            "late_gib" => sum_of(&late_terms(ledger)),
             "kv_gib" if size < Bytes::ZERO => "the budget is overshot: this launch does not start".into(),
             "kv_gib" => format!("holds {:.0} tokens", ledger.kv_tokens(worker)),
             "headroom_gib" => format!(

@@ -20,13 +20,13 @@ pub const RULE: Rule = Rule {
 };
 
 /// The chance of running out from which a warning is more use than nuisance.
-const LIKELY: f64 = 0.25;
+const LIKELY: f64 = 0.5;
 
 fn check(subject: &Subject) -> Option<Fault> {
     let (worker, ledger) = (subject.worker, &subject.sized.ledger);
     let risk = ledger.risk();
     // A launch without a pool stops earlier, and has its own finding.
-    if risk < LIKELY || ledger.kv <= Bytes::ZERO {
+    if risk < LIKELY || ledger.kv + ledger.kv_spread <= Bytes::ZERO {
         return None;
     }
     let message = format!("about a {:.0}% chance of running out of GPU memory", (100.0 * risk).min(99.0));
@@ -34,7 +34,7 @@ fn check(subject: &Subject) -> Option<Fault> {
         "{:.1} - weights {:.1} - KV pool {:.1} - activations {:.1} - graphs {:.1} - context and buffers {:.1} \
          - taken under load {:.1} leaves {}, give or take {}",
         ledger.total.gib(),
-        (ledger.weights.total() - worker.budget.offloaded_weights).gib().max(0.0),
+        (ledger.weights.total() - ledger.offloaded).gib().max(0.0),
         ledger.kv.gib(),
         ledger.activations.gib(),
         ledger.graphs.gib(),

@@ -36,6 +36,7 @@ mod repeated_key;
 mod replaced_flag;
 mod synthetic_eval;
 mod thinking_mode;
+mod too_few_state_pages;
 mod unreadable_value;
 mod unused_graphs;
 mod weights_do_not_fit;
@@ -46,6 +47,7 @@ use super::Rule;
 pub const RULES: &[Rule] = &[
     weights_do_not_fit::RULE,
     pool_too_small::RULE,
+    too_few_state_pages::RULE,
     refused_at_start::RULE,
     gpu_headroom::RULE,
     host_pool_too_large::RULE,

@@ -20,7 +20,7 @@ fn check(subject: &Subject) -> Option<Fault> {
     let (worker, ledger) = (subject.worker, &subject.sized.ledger);
     let longest = ledger.footprint.peak(worker.max_len, worker.token_budget);
     let short = if worker.budget.checked_at_start { longest } else { Bytes::ZERO } - ledger.kv;
-    if short <= Bytes::ZERO || weights_do_not_fit::excess(worker, ledger).is_some() {
+    if short <= Bytes::ZERO || weights_do_not_fit::excess(ledger).is_some() {
         return None;
     }
     let message = match ledger.kv > Bytes::ZERO {

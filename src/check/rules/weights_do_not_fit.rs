@@ -16,19 +16,19 @@ pub const RULE: Rule = Rule {
 };
 
 /// What the weights take beyond the GPU, if anything.
-pub fn excess(worker: &Worker, ledger: &Ledger) -> Option<Bytes> {
-    let loaded = ledger.weights.total() - worker.budget.offloaded_weights;
+pub fn excess(ledger: &Ledger) -> Option<Bytes> {
+    let loaded = ledger.weights.total() - ledger.offloaded;
     Some(loaded + ledger.context - ledger.total).filter(|excess| *excess > Bytes::ZERO)
 }
 
 fn check(subject: &Subject) -> Option<Fault> {
     let (worker, ledger, deployment) = (subject.worker, &subject.sized.ledger, subject.deployment());
-    let excess = excess(worker, ledger)?;
+    let excess = excess(ledger)?;
     let message =
         format!("{} does not fit on {} at {}", deployment.model.name, deployment.gpu.name, worker.layout);
     let detail = format!(
         "weights {} + context {} is {excess} more than the GPU's {}",
-        ledger.weights.total() - worker.budget.offloaded_weights,
+        ledger.weights.total() - ledger.offloaded,
         ledger.context,
         ledger.total,
     );

@@ -47,7 +47,16 @@ pub fn budget(reading: &Reading, v2: bool) -> Result<Budget> {
     let fraction = read(&flags.get("gpu-memory-utilization")?, Given::fraction)?.unwrap_or(default);
     let offloaded_weights = GIB * read(&flags.get("cpu-offload-gb")?, Given::amount)?.unwrap_or(0.0);
     let checked_at_start = !flags.get("max-model-len")?.is_some_and(|length| fits_itself(&length));
-    Ok(Budget { pinned, checked_at_start, offloaded_weights, ..Budget::new(rule, fraction) })
+    let group = read(&flags.get("offload-group-size")?, Given::amount)?.filter(|layers| *layers >= 1.0);
+    let in_group = read(&flags.get("offload-num-in-group")?, Given::amount)?.unwrap_or(1.0);
+    let offloaded_layers = group.map_or(0.0, |layers| (in_group / layers).min(1.0));
+    Ok(Budget {
+        offloaded_layers,
+        pinned,
+        checked_at_start,
+        offloaded_weights,
+        ..Budget::new(rule, fraction)
+    })
 }
 
 pub fn cache(reading: &Reading) -> Result<Cache> {

@@ -107,6 +107,7 @@ impl Rules for Vllm {
             token_budget,
             max_len,
             loads_vision: !flags.is_on("language-model-only"),
+            sorts_logits: version < v(17),
             budget: memory::budget(&reading, v2)?,
             cache: memory::cache(&reading)?,
             ..context.worker(&launch, layout(flags)?, request)
