@@ -1,7 +1,7 @@
 //! Parameters on one GPU: which are split over ranks, which every rank repeats, and what padding adds.
 
 use super::Stack;
-use crate::catalog::{Attention, Checkpoint, Ffn, Format, Model, Moe};
+use crate::catalog::{Attention, Checkpoint, DraftMethod, Ffn, Format, Model, Moe};
 use crate::deployment::{Deployment, Layout, Worker};
 use crate::units::Bytes;
 

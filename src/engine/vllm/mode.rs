@@ -45,7 +45,8 @@ pub fn uses_v2_runner(reading: &Reading, draft: Option<&DraftRequest>) -> Result
         25..29 => {
             dense
                 || method == Some(DraftMethod::Dspark)
-                || (context.model_is(&["kimi_k3"]) && *version >= v(if rocm { 28 } else { 27 }))
+                // The builds that ran this model before 0.27 used V2 too: their logs reserve nothing for graphs.
+                || (context.model_is(&["kimi_k3"]) && (!rocm || *version >= v(28)))
                 || (context.model_is(&["deepseek_v4"]) && *version >= v(28) && !rocm)
         }
         minor => {
