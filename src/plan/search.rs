@@ -50,6 +50,13 @@ pub fn plan(request: &Request) -> Plan {
     let layouts = layouts::candidates(&site.weights.model, site.host.gpus_per_node);
     let climbs: Vec<_> = layouts.par_iter().map(|layout| climb(request, *layout)).collect();
     let all: Vec<&Candidate> = climbs.iter().flatten().flat_map(|climb| &climb.candidates).collect();
+    // Two layouts of one size at one load would tell nearly the same story, so only the better one competes.
+    let twins =
+        |a: &Candidate, b: &Candidate| a.load.conc == b.load.conc && a.layout().gpus() == b.layout().gpus();
+    let beaten = |a: &Candidate| {
+        all.iter().any(|b| twins(a, b) && draft::merit(b.forecast()) > draft::merit(a.forecast()))
+    };
+    let all: Vec<&Candidate> = all.iter().copied().filter(|candidate| !beaten(candidate)).collect();
     let spots: Vec<Spot> = all.iter().map(|candidate| candidate.spot()).collect();
     let mut chosen: Vec<&Candidate> =
         frontier::cover(&spots, request.points).into_iter().map(|i| all[i]).collect();
