@@ -34,7 +34,7 @@ constants:
     # FlashInfer's MoE workspace asked for 1.6 to 2.8 GiB on the first real forward pass.
     workspace_gib: 1.8
     # Long-context recipes died with up to 10 GiB unaccounted for; fixed-length ones run with 7.
-    long_context_gib: 5.5
+    long_context_gib: 4.8
     unprofiled_long_context_copies: 0
 
   amd:

@@ -22,9 +22,13 @@ impl Severity {
         }
     }
 
-    /// An error when a figure is short by more than twice its standard deviation, else a warning.
+    /// By how many standard deviations a figure is short: a shortfall well within the estimate's error is a note.
     pub(super) fn of_shortfall(short: f64, spread: f64) -> Self {
-        if short > 2.0 * spread { Self::Error } else { Self::Warning }
+        match short {
+ _ if short > 2.0 * spread => Self::Error,
+ _ if short > 0.4 * spread => Self::Warning,
+ _ => Self::Note,
+ }
     }
 }
 
