@@ -12,6 +12,7 @@ mod plan;
 mod recipe;
 mod report;
 mod results;
+mod sim;
 mod source;
 #[cfg(test)]
 mod testing;

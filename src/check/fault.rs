@@ -25,10 +25,10 @@ impl Severity {
     /// By how many standard deviations a figure is short: a shortfall well within the estimate's error is a note.
     pub(super) fn of_shortfall(short: f64, spread: f64) -> Self {
         match short {
- _ if short > 2.0 * spread => Self::Error,
- _ if short > 0.4 * spread => Self::Warning,
- _ => Self::Note,
- }
+            _ if short > 2.0 * spread => Self::Error,
+            _ if short > 0.4 * spread => Self::Warning,
+            _ => Self::Note,
+        }
     }
 }
 

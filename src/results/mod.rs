@@ -4,6 +4,7 @@ mod fields;
 mod inferencex;
 mod json;
 mod row;
+mod sessions;
 mod sheet;
 mod startup_log;
 mod table;
@@ -108,3 +109,4 @@ impl Reader<'_> {
         }
     }
 }
+pub use sessions::{Conversation, Turn};
