@@ -2,7 +2,7 @@
 # Spreads and levels were chosen by cross-validation on InferenceX's published results.
 schema: 1
 # The miss at which a row counts half: in throughput or TPOT, and in TTFT.
-noise: 0.045
+noise: 0.06
 ttft_noise: 0.25
 # Rows of one stack err together, so each has weight sqrt(usual_rows / rows of its stack), at most 2.
 usual_rows: 60
@@ -45,18 +45,18 @@ coefficients:
   queueing: { typical: 0.5, base: 0.15, factor: 0.2 }
   draft_cost: { typical: 1.3, base: 0.15, factor: 0.09 }
 levels:
-  - { traits: [vendor], scale: 0.95 }
-  - { traits: [architecture], scale: 0.35 }
-  - { traits: [gpu], scale: 0.08 }
-  - { traits: [engine], scale: 0.83 }
-  - { traits: [model], scale: 0.95 }
-  - { traits: [serving], scale: 0.54 }
-  - { traits: [vendor, serving], scale: 0.54 }
-  - { traits: [architecture, model], scale: 0.28 }
-  - { traits: [gpu, model], scale: 0.06 }
-  - { traits: [vendor, engine, model], scale: 0.48 }
-  - { traits: [architecture, model, precision], scale: 0.32 }
-  - { traits: [engine, model, precision], scale: 0.32 }
-  - { traits: [architecture, engine, model, precision], scale: 0.59 }
-  - { traits: [architecture, engine, model, precision, serving], scale: 0.32 }
-  - { traits: [gpu, engine, model, precision, serving], scale: 0.17 }
+  - { traits: [vendor], scale: 1.19 }
+  - { traits: [architecture], scale: 0.44 }
+  - { traits: [gpu], scale: 0.1 }
+  - { traits: [engine], scale: 1.04 }
+  - { traits: [model], scale: 1.19 }
+  - { traits: [serving], scale: 0.68 }
+  - { traits: [vendor, serving], scale: 0.68 }
+  - { traits: [architecture, model], scale: 0.35 }
+  - { traits: [gpu, model], scale: 0.07 }
+  - { traits: [vendor, engine, model], scale: 0.6 }
+  - { traits: [architecture, model, precision], scale: 0.4 }
+  - { traits: [engine, model, precision], scale: 0.4 }
+  - { traits: [architecture, engine, model, precision], scale: 0.74 }
+  - { traits: [architecture, engine, model, precision, serving], scale: 0.4 }
+  - { traits: [gpu, engine, model, precision, serving], scale: 0.3 }

@@ -14,6 +14,9 @@ workloads:
     # (the main one and its subagents), each pausing for 18.7 / 0.68 s.
     streams: 1.47
     think_s: 27.5
+    # Pauses are lognormal with the corpus's median, and the client cuts them off.
+    median_think_s: 3.84
+    longest_think_s: 300
     # The client skips ahead when nothing has been in flight for this long.
     idle_cap_s: 10
     # A lane that turns faster gets deeper into its traces within the hour:
@@ -35,11 +38,10 @@ workloads:
     median_new_input: 1700
     streams: 1.47
     think_s: 27.5
+    median_think_s: 2.55
+    longest_think_s: 300
     idle_cap_s: 10
     reference_turn_s: 23
-    # Qwen3.5 on B200 kept 84% of its hits at 64 sessions and 6% at 70 (InferenceX PR 2420), in a pool of about
-    # 4.7 million tokens by our ledger. That is 0.45 of 70 x streams x mean_input.
-    resident: 0.45
     # Dropping requests above 256,000 tokens leaves little depth to reach.
     depth_exponent: 0
     first_lane_excess: 0.85

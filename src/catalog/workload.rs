@@ -14,10 +14,9 @@ pub struct Sessions {
     pub mean_new_input: f64,
     pub median_new_input: f64,
     pub streams: f64,
-    /// The share of the chains' contexts that a cache must hold to keep its hits.
-    #[serde(default = "whole")]
-    pub resident: f64,
     pub think_s: f64,
+    pub median_think_s: f64,
+    pub longest_think_s: f64,
     pub idle_cap_s: f64,
     pub reference_turn_s: f64,
     pub depth_exponent: f64,
@@ -26,19 +25,17 @@ pub struct Sessions {
     pub source: String,
 }
 
-fn whole() -> f64 {
-    1.0
-}
-
 impl Sessions {
     pub(super) fn validate(&self) -> Result<(), String> {
         let lengths = [self.mean_input, self.median_input, self.mean_output, self.median_output];
         let more = [self.mean_new_input, self.median_new_input, f64::from(self.longest_input)];
-        let times = [self.think_s, self.idle_cap_s, self.reference_turn_s];
+        let times =
+            [self.think_s, self.median_think_s, self.longest_think_s, self.idle_cap_s, self.reference_turn_s];
         let sound = lengths.iter().chain(&more).all(|tokens| (1.0..1e8).contains(tokens))
             && times.iter().all(|time| (1e-3..1e5).contains(time))
             && (1.0..=64.0).contains(&self.streams)
-            && (0.01..=1.0).contains(&self.resident)
+            && self.median_think_s < self.think_s
+            && self.think_s < self.longest_think_s / 2.0
             && [self.depth_exponent, self.first_lane_excess, self.first_lane_depth]
                 .iter()
                 .all(|x| (0.0..=1.0).contains(x));

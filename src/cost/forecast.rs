@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
+use super::Z90;
 use super::acceptance::{self, Survival};
 use super::gpu_memory::Ledger;
 use super::host_memory::HostLedger;
+use super::prefix_cache::{Demand, Pause};
 use super::sessions::{Chain, Level};
 use super::steady::{Cap, Loop, Request, State, Station};
 use super::step::{StepModel, StepTime};
-use super::{Z90, prefix_cache};
 use crate::catalog::Coefficient::*;
 use crate::catalog::{Coefficients, MemoryConstants, Sessions};
 use crate::deployment::{Deployment, Load, Worker, Workload};
@@ -16,6 +17,7 @@ use crate::units::{Bytes, BytesPerSec, Seconds};
 
 /// Fixed-length requests are 0.8 to 1.0 times their nominal length.
 pub const MEAN_LENGTH: f64 = 0.9;
+const SETTLING_ROUNDS: usize = 14;
 
 /// One pool of workers with everything that does not depend on the speed coefficients.
 #[derive(Clone, Debug)]
@@ -80,6 +82,8 @@ pub struct Forecast {
     /// Chance that a prefix is on the GPU, and that it is in either tier.
     pub gpu_hit: f64,
     pub hit: f64,
+    /// The cache that one rank needs to keep every live prefix.
+    pub working_set: Bytes,
     /// The state that the median request meets.
     pub typical: State,
     pub levels: Vec<Level>,
@@ -101,6 +105,18 @@ impl System {
 
     pub fn pool(&self, index: usize) -> Option<(&Worker, &Sized)> {
         self.pools().nth(index)
+    }
+
+    pub fn host_link(&self, c: &Coefficients) -> BytesPerSec {
+        BytesPerSec(self.deployment.gpu.host_link_gb_s * 1e9 * c[LinkEfficiency])
+    }
+
+    /// Sending a prompt's cache to its decode worker, where that is another one.
+    pub fn handoff(&self, input: f64, c: &Coefficients) -> Seconds {
+        let deployment = &self.deployment;
+        let decoder = deployment.decoder().filter(|decoder| Some(*decoder) != deployment.prefiller());
+        let link = deployment.gpu.link(deployment.gpus()) * c[LinkEfficiency];
+        decoder.map_or(Seconds::ZERO, |decoder| self.sized[decoder].ledger.footprint.idle(input) / link)
     }
 
     /// `None` without a load, or without workers for both phases.
@@ -129,6 +145,22 @@ pub fn accepted(worker: &Worker, workload: &Workload, c: &Coefficients) -> f64 {
         .clamp(1.0, worker.width().into())
 }
 
+/// The chance that each draft token is accepted, which sums to [`accepted`] less one.
+///
+/// A pinned length gives the engines' synthetic schedule: every step gains its floor or its ceiling.
+pub fn survival(worker: &Worker, workload: &Workload, c: &Coefficients) -> Vec<f64> {
+    let Some(draft) = &worker.draft else { return Vec::new() };
+    let gained = accepted(worker, workload, c) - 1.0;
+    if draft.pinned.is_some() {
+        return (0..draft.len).map(|before| (gained - f64::from(before)).clamp(0.0, 1.0)).collect();
+    }
+    let golden = draft.golden.as_ref().filter(|_| matches!(workload, Workload::Agentic(_)));
+    let curve =
+        golden.map_or(Survival::constant(c[RandomAcceptance]), |curve| Survival::fit(&curve.thinking_on));
+    let scale = gained / (curve.length(draft.len) - 1.0).max(1e-9);
+    (0..draft.len).map(|before| (curve.length(before + 1) - curve.length(before)) * scale).collect()
+}
+
 struct Solver<'a> {
     system: &'a System,
     decoder: (&'a Worker, &'a Sized),
@@ -147,16 +179,9 @@ impl<'a> Solver<'a> {
         Loop::new(station(self.decoder), prefill, request, self.accepted, capacity, self.c)
     }
 
-    /// Sending a prompt's cache to its decode worker.
-    fn handoff(&self, input: f64) -> Seconds {
-        let deployment = &self.system.deployment;
-        let link = deployment.gpu.link(deployment.gpus()) * self.c[LinkEfficiency];
-        if self.apart { self.decoder.1.ledger.footprint.idle(input) / link } else { Seconds::ZERO }
-    }
-
     fn fixed(&self, isl: u32, osl: u32) -> Forecast {
         let (input, output) = (MEAN_LENGTH * f64::from(isl), MEAN_LENGTH * f64::from(osl));
-        let request = Request { input, new: input, output, transfer: self.handoff(input) };
+        let request = Request { input, new: input, output, transfer: self.system.handoff(input, self.c) };
         let in_flight = f64::from(self.conc);
         let state = self.server(request).solve(in_flight);
         // The last requests of a run finish with some clients already idle.
@@ -176,16 +201,26 @@ impl<'a> Solver<'a> {
         let longest = f64::from(self.decoder.0.max_len);
         let output = sessions.mean_output * (1.0 + sessions.first_lane_excess / lanes);
         let usual_input = sessions.mean_input * (1.0 + sessions.first_lane_depth / lanes);
-        let mut input = usual_input.min(longest / 2.0);
-        for _ in 0..if sessions.depth_exponent > 0.0 { 3 } else { 0 } {
-            let server = self.server(self.turn(sessions, input, output).0);
+        let pause = Pause::of(sessions);
+        let (mut input, mut gpu_hit, mut hit) = (usual_input.min(longest / 2.0), 1.0, 1.0);
+        let mut working_set = Bytes::ZERO;
+        // From a warm cache, as after a run's warm-up. Past the cliff, each round loses more hits.
+        for _ in 0..SETTLING_ROUNDS {
+            let request = self.turn(sessions, input, output, gpu_hit, hit);
+            let server = self.server(request);
             let (in_flight, state) = Chain { sessions, conc: self.conc, server: &server }.balance();
-            let pause = sessions.think_s.min(sessions.idle_cap_s * sessions.streams * lanes);
-            let turn = (in_flight / state.rate + pause) / sessions.streams;
+            let latency = in_flight / state.rate;
+            let think = sessions.think_s.min(sessions.idle_cap_s * sessions.streams * lanes);
+            let turn = (latency + think) / sessions.streams;
+            let before = (input, hit);
+            (gpu_hit, hit, working_set) = self.hits(sessions, pause, &request, &state, lanes / turn);
             let depth = (sessions.reference_turn_s / turn).max(0.35).powf(sessions.depth_exponent);
-            input = (input * (usual_input * depth).min(longest / 2.0).powi(3)).powf(0.25);
+            input = (input * (usual_input * depth).min(longest / 2.0).powi(2)).cbrt();
+            if (input / before.0 - 1.0).abs() < 0.004 && (hit - before.1).abs() < 0.001 {
+                break;
+            }
         }
-        let (request, gpu_hit, hit) = self.turn(sessions, input, output);
+        let request = self.turn(sessions, input, output, gpu_hit, hit);
         let server = self.server(request);
         let levels = Chain { sessions, conc: self.conc, server: &server }.levels();
         let finished: f64 = levels.iter().map(|level| level.chance * level.state.rate).sum();
@@ -203,33 +238,49 @@ impl<'a> Solver<'a> {
         };
         let alone = |request| self.server(request).solve(1.0).ttft;
         let ttft = (forecast.ttft - alone(request)).max(Seconds::ZERO) + alone(median);
-        Forecast { gpu_hit, hit, ttft, ..forecast }
+        Forecast { gpu_hit, hit, working_set, ttft, ..forecast }
     }
 
-    /// The mean turn, with the chances that its prefix is on the GPU and in either tier.
-    fn turn(&self, sessions: &Sessions, input: f64, output: f64) -> (Request, f64, f64) {
+    /// The mean turn, given the chances that its prefix is on the GPU and in either tier.
+    fn turn(&self, sessions: &Sessions, input: f64, output: f64, gpu_hit: f64, hit: f64) -> Request {
+        let fresh = sessions.mean_new_input.min(input);
+        let fetched = self.prefiller.1.ledger.footprint.idle(input) * (hit - gpu_hit);
+        let transfer = fetched / self.system.host_link(self.c) + self.system.handoff(input, self.c);
+        Request { input, new: fresh + (input - fresh) * (1.0 - hit), output, transfer }
+    }
+
+    /// Those two chances at `rate` turns a second, and the cache that one rank would need to miss nothing.
+    fn hits(
+        &self,
+        sessions: &Sessions,
+        pause: Pause,
+        request: &Request,
+        state: &State,
+        rate: f64,
+    ) -> (f64, f64, Bytes) {
         let (worker, Sized { ledger, host, .. }) = self.prefiller;
-        let contexts = f64::from(self.conc) * sessions.streams;
-        let prefix = ledger.footprint.idle(input);
-        let on_gpu = match ledger.state_slots {
-            Some(_) => ledger.token_pool(worker),
-            // Running requests hold their extra states too; when the cache is tight, most are running.
-            None => ledger.kv * (prefix / ledger.footprint.running(input)),
-        };
-        let survival = |cache: Bytes| match worker.cache.prefix_caching {
-            true => prefix_cache::survival(
-                contexts,
-                prefix * sessions.resident / f64::from(worker.ranks()),
-                cache,
+        let footprint = &ledger.footprint;
+        let (prefix, held) = match ledger.state_slots {
+            Some(_) => (footprint.per_token * request.input + footprint.windows, 1.0),
+            None => (
+                footprint.idle(request.input),
+                footprint.running(request.context()) / footprint.idle(request.input),
             ),
-            false => 0.0,
+        };
+        let (rate, decoding) = (rate / f64::from(worker.ranks()), state.tpot.0 * request.output);
+        let demand = Demand {
+            pause,
+            rate,
+            running: if self.apart { 0.0 } else { rate * decoding * held },
+            away: state.ttft.0 + if self.apart { decoding } else { 0.0 },
+            turnover: (sessions.mean_new_input / request.input).min(1.0),
+        };
+        let survival = |cache: Bytes| {
+            if worker.cache.prefix_caching && cache.0 > 0.0 { demand.survival(cache / prefix) } else { 0.0 }
         };
         // The host tier holds copies of what is on the GPU, so the two do not add up.
-        let (gpu_hit, hit) = (survival(on_gpu), survival(on_gpu.max(host.cache)));
-        let fresh = sessions.mean_new_input.min(input);
-        let host_link = BytesPerSec(self.system.deployment.gpu.host_link_gb_s * 1e9 * self.c[LinkEfficiency]);
-        let transfer = prefix * (hit - gpu_hit) / host_link + self.handoff(input);
-        (Request { input, new: fresh + (input - fresh) * (1.0 - hit), output, transfer }, gpu_hit, hit)
+        let on_gpu = survival(ledger.token_pool(worker));
+        (on_gpu, on_gpu.max(survival(host.cache)), prefix * demand.comfortable())
     }
 
     /// `variety` is how much requests differ in length: 0 when fixed, 1 when agentic.
@@ -258,6 +309,7 @@ impl<'a> Solver<'a> {
             request,
             gpu_hit: 0.0,
             hit: 0.0,
+            working_set: Bytes::ZERO,
             typical,
             levels,
         }

@@ -34,6 +34,11 @@ impl Attending {
         Self { target: self.target * count, draft: self.draft * count }
     }
 
+    pub fn heavier(self, other: Self) -> Self {
+        let weight = |work: &Self| work.target.memory + work.target.math;
+        if weight(&other) > weight(&self) { other } else { self }
+    }
+
     pub fn plus(self, other: Self) -> Self {
         Self { target: self.target + other.target, draft: self.draft + other.draft }
     }

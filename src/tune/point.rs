@@ -5,7 +5,7 @@ use super::site::Site;
 use super::{ladder, memory};
 use crate::cost::forecast::Forecast;
 use crate::cost::host_memory::cached_per_byte;
-use crate::cost::{Assessment, Oracle, prefix_cache};
+use crate::cost::{Assessment, Oracle};
 use crate::deployment::{Layout, Load, Role, Workload};
 use crate::engine::{Offload, Settings};
 use crate::units::{Bytes, GIB};
@@ -106,19 +106,10 @@ impl Tuner<'_> {
             if let (Some((tool, _)), Some(pool)) = (settings.offload, worker.host_pools.first()) {
                 let fits = largest_host_pool(sized, pool)
                     .ok_or("the node has no host memory to spare for a pool")?;
-                let needed = match (&load.workload, expected) {
-                    (Workload::Agentic(sessions), Some(forecast)) => {
-                        let prefix =
-                            sized.ledger.footprint.idle(forecast.request.input) / f64::from(worker.ranks());
-                        let working_set = prefix_cache::comfortable(
-                            f64::from(load.conc) * sessions.streams,
-                            prefix * sessions.resident,
-                        );
-                        // A host tier only adds to the GPU's cache once it is the larger of the two.
-                        working_set.max(sized.ledger.kv * 1.5) / cached_per_byte(pool, &sized.ledger)
-                    }
-                    _ => fits,
-                };
+                // A host tier only adds to the GPU's cache once it is the larger of the two.
+                let useful = |forecast: &Forecast| forecast.working_set.max(sized.ledger.kv * 1.5);
+                let needed =
+                    expected.map_or(fits, |forecast| useful(forecast) / cached_per_byte(pool, &sized.ledger));
                 let rounded = GIB * (needed.gib() / 8.0).ceil() * 8.0;
                 settings.offload = Some((tool, rounded.min(GIB * fits.gib().floor()).max(Bytes::ZERO)));
             }
