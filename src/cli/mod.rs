@@ -10,6 +10,7 @@ mod list;
 mod plan;
 mod points;
 mod predict;
+mod simulate;
 mod target;
 
 use std::io::{ErrorKind, Write};
@@ -46,6 +47,8 @@ enum Command {
     Check(check::Args),
     /// Show each point's memory ledger, step time, throughput and latency
     Predict(predict::Args),
+    /// Run each point step by step, for its tails, batch sizes and cache use
+    Simulate(simulate::Args),
     /// Show what each batch size pads to, and the best capture ladder instead
     Ladder(ladder::Args),
     /// Show the resolved flags of every sweep point
@@ -111,6 +114,7 @@ fn execute(matches: &ArgMatches) -> Result<Outcome> {
         Command::Plan(args) => plan::run(&args, &catalog),
         Command::Check(args) => check::run(&args, &catalog),
         Command::Predict(args) => predict::run(&args, &catalog),
+        Command::Simulate(args) => simulate::run(&args, &catalog),
         Command::Ladder(args) => ladder::run(&args, &catalog),
         Command::Points(args) => points::run(&args, &catalog),
         Command::Import(args) => import::run(&args, &catalog),

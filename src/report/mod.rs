@@ -16,6 +16,8 @@ pub mod points;
 pub mod prediction;
 pub mod row_forecasts;
 pub mod rule;
+pub mod simulation;
+pub mod simulation_figures;
 pub mod sweep_files;
 mod table;
 mod terminal;

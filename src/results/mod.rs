@@ -10,6 +10,7 @@ mod startup_log;
 mod table;
 #[cfg(test)]
 mod tests;
+mod trace;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use fields::Fields;
 pub use row::{Described, Figures, Pools, Row, Shape};
 use sheet::Sheet;
 pub use startup_log::{Logged, StartupLog};
+pub use trace::read_traces;
 
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};

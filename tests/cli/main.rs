@@ -9,6 +9,7 @@ mod plan;
 mod recipe_rules;
 mod rules;
 mod rules_page;
+mod simulate;
 mod startup_logs;
 mod support;
 mod what_if;
