@@ -198,11 +198,12 @@ impl<'a> Solver<'a> {
     /// Prompt length, cache hits and speed depend on each other, so they are settled in turn.
     fn agentic(&self, sessions: &Sessions) -> Forecast {
         let lanes = f64::from(self.conc);
-        let longest = f64::from(self.decoder.0.max_len);
+        // A context that grows until the model's limit is under half as long on average.
+        let deepest = 0.42 * f64::from(self.decoder.0.max_len);
         let output = sessions.mean_output * (1.0 + sessions.first_lane_excess / lanes);
         let usual_input = sessions.mean_input * (1.0 + sessions.first_lane_depth / lanes);
         let pause = Pause::of(sessions);
-        let (mut input, mut gpu_hit, mut hit) = (usual_input.min(longest / 2.0), 1.0, 1.0);
+        let (mut input, mut gpu_hit, mut hit) = (usual_input.min(deepest), 1.0, 1.0);
         let mut working_set = Bytes::ZERO;
         // From a warm cache, as after a run's warm-up. Past the cliff, each round loses more hits.
         for _ in 0..SETTLING_ROUNDS {
@@ -215,7 +216,7 @@ impl<'a> Solver<'a> {
             let before = (input, hit);
             (gpu_hit, hit, working_set) = self.hits(sessions, pause, &request, &state, lanes / turn);
             let depth = (sessions.reference_turn_s / turn).max(0.35).powf(sessions.depth_exponent);
-            input = (input * (usual_input * depth).min(longest / 2.0).powi(2)).cbrt();
+            input = (input * (usual_input * depth).min(deepest).powi(2)).cbrt();
             if (input / before.0 - 1.0).abs() < 0.004 && (hit - before.1).abs() < 0.001 {
                 break;
             }

@@ -17,7 +17,7 @@ const REQUESTS_A_CLIENT: u32 = 10;
 
 enum Source<'a> {
     Fixed { isl: u32, osl: u32, left: u32 },
-    Drawn(Author),
+    Drawn(Box<Author>),
     Recorded { traces: &'a [Conversation], next: usize },
 }
 
@@ -44,20 +44,22 @@ pub struct Clients<'a> {
 
 impl<'a> Clients<'a> {
     pub fn new(load: &Load, forecast: &Forecast, max_len: u32, options: &Options<'a>) -> Result<Self> {
+        // The load has a random stream of its own, so that a change of settings meets the same requests.
+        let mut random = StdRng::seed_from_u64(options.seed.wrapping_mul(2));
         let (source, idle_cap, longest_gap) = match &load.workload {
             Workload::Fixed { isl, osl } => {
                 (Source::Fixed { isl: *isl, osl: *osl, left: load.conc * REQUESTS_A_CLIENT }, 0.0, 0.0)
             }
             Workload::Agentic(sessions) => {
                 let source = match options.traces {
-                    [] => Source::Drawn(Author::new(sessions, &forecast.request, max_len)?),
+                    [] => {
+                        Source::Drawn(Author::new(sessions, &forecast.request, max_len, &mut random)?.into())
+                    }
                     traces => Source::Recorded { traces, next: 0 },
                 };
                 (source, sessions.idle_cap_s, sessions.longest_think_s)
             }
         };
-        // The load has a random stream of its own, so that a change of settings meets the same requests.
-        let random = StdRng::seed_from_u64(options.seed.wrapping_mul(2));
         let (speakers, due) = Default::default();
         Ok(Self {
             source,
@@ -75,7 +77,7 @@ impl<'a> Clients<'a> {
 
     /// Starts a lane part of the way through a conversation. Returns the prefixes that its warm-up leaves cached.
     pub fn warm_up(&mut self) -> Vec<(usize, u32)> {
-        let (mut turns, share) = match &self.source {
+        let (mut turns, share) = match &mut self.source {
             Source::Drawn(author) => {
                 (author.first_session(&mut self.random).turns, self.random.random::<f64>())
             }
