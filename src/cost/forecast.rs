@@ -37,7 +37,8 @@ pub struct System {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Limit {
-    BatchLimit,
+    #[serde(rename = "batch-limit")]
+    Batch,
     KvPool,
     CacheMisses,
     Prefill,
@@ -52,7 +53,7 @@ pub enum Limit {
 impl Limit {
     pub fn name(self) -> &'static str {
         match self {
-            Self::BatchLimit => "batch limit",
+            Self::Batch => "batch limit",
             Self::KvPool => "KV pool",
             Self::CacheMisses => "cache misses",
             Self::Prefill => "prefill",
@@ -344,7 +345,7 @@ impl Forecast {
         let missing = self.request.new < self.request.input && self.hit < 0.9;
         match cap {
             _ if missing && (stall / tpot > 0.3 || prefill_load > 0.5) => Limit::CacheMisses,
-            Some(Cap::BatchLimit) => Limit::BatchLimit,
+            Some(Cap::BatchLimit) => Limit::Batch,
             Some(Cap::KvPool) => Limit::KvPool,
             None if prefill_load > 0.9 => Limit::Prefill,
             None => parts

@@ -59,7 +59,7 @@ fn cache_bytes_match_arithmetic_done_by_hand() {
     assert_eq!(per_token("llama-70b", Layout::tensor_parallel(4)), 40_960.0);
     assert_eq!(per_token("llama-70b", Layout::tensor_parallel(16)), 20_480.0);
     // 30 x (584 + 132) / 4 + 31 x 584 / 128.
-    assert_eq!(per_token("deepseek-v4-pro", TP8), 5_511.4375);
+    assert_eq!(per_token("deepseek-v4-pro", TP8), 5511.4375);
 }
 
 #[test]

@@ -196,7 +196,7 @@ impl Plot {
 
     fn band(&self, trace: &Trace) -> Vec<Shape> {
         let ends = trace.band.iter().map(|&(x, low, high)| (self.at(x, low), self.at(x, high)));
-        if trace.band.len() < 2 || matches!(trace.series.style, Style::Dots | Style::HollowDots) {
+        if trace.band.len() < 2 || matches!(trace.series.style, Style::Dots) {
             return ends.map(|(low, high)| Shape::segment(low, high, trace.colour(), 1.0)).collect();
         }
         let outline = ends.clone().map(|(low, _)| low).chain(ends.rev().map(|(_, high)| high)).collect();
@@ -227,7 +227,7 @@ impl Trace<'_> {
         match self.series.style {
             Style::Line => self.data.len() <= MOST_MARKERS_ON_A_LINE,
             Style::Dashed | Style::Steps => self.data.len() == 1,
-            Style::Dots | Style::HollowDots => true,
+            Style::Dots => true,
             Style::Stack | Style::Backdrop => false,
         }
     }
@@ -260,10 +260,7 @@ impl Trace<'_> {
             let outline = angles.map(|angle| (x + radius * angle.cos(), y + radius * angle.sin())).collect();
             Shape::Area { outline, colour: colour.into() }
         };
-        match self.series.style {
-            Style::HollowDots => vec![polygon(1.15 * radius, self.colour()), polygon(0.7 * radius, WHITE)],
-            _ => vec![polygon(radius, self.colour())],
-        }
+        vec![polygon(radius, self.colour())]
     }
 }
 

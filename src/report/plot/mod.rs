@@ -56,7 +56,6 @@ pub enum Style {
     /// Holds each value until the next point.
     Steps,
     Dots,
-    HollowDots,
     /// Bars, on top of those of the earlier series.
     Stack,
     /// A pale histogram behind everything, on its own unlabelled scale.

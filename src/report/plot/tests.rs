@@ -5,8 +5,8 @@ use super::scale::Scale;
 use super::shape::{Rect, Shape};
 use super::*;
 
-const STYLES: [Style; 7] =
-    [Style::Line, Style::Dashed, Style::Steps, Style::Dots, Style::HollowDots, Style::Stack, Style::Backdrop];
+const STYLES: [Style; 6] =
+    [Style::Line, Style::Dashed, Style::Steps, Style::Dots, Style::Stack, Style::Backdrop];
 
 fn ticks(log: bool, values: &[f64]) -> String {
     let scale = Scale::new(&Axis { log, ..Axis::default() }, values, false, 0.0);
