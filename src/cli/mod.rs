@@ -5,6 +5,7 @@ mod catalog;
 mod check;
 mod explain;
 mod import;
+mod improve;
 mod ladder;
 mod list;
 mod plan;

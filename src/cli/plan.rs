@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::improve::{self, Existing, Shared};
 use super::{Outcome, TableFormat};
 use crate::catalog::{Catalog, Cluster};
 use crate::cost::Oracle;
@@ -10,7 +11,7 @@ use crate::deployment::{Host, Role, Workload};
 use crate::engine::{Clues, Engine, Offload, Version};
 use crate::error::{Error, Result};
 use crate::plan::{self, Plan, Request};
-use crate::recipe::Pool;
+use crate::recipe::{Options, Pool};
 use crate::report::sweep_files::{self, Sweep, SweepPoint};
 use crate::report::{self, output, plan_figures};
 use crate::tune::memory::SAFE_RISK;
@@ -21,10 +22,10 @@ use crate::units::{Bytes, MIB};
 #[derive(clap::Args)]
 pub struct Args {
     /// A catalog name, an InferenceX prefix, a Hugging Face id or the path of a config.json
-    #[arg(long)]
+    #[arg(long, required_unless_present = "path", default_value = "", hide_default_value = true)]
     model: String,
     /// The GPU to plan for
-    #[arg(long)]
+    #[arg(long, required_unless_present = "path", default_value = "", hide_default_value = true)]
     gpu: String,
     /// bf16, fp8, fp4 or int4 [default: that of the model's own checkpoint]
     #[arg(long)]
@@ -64,6 +65,8 @@ pub struct Args {
     force: bool,
     #[arg(long, value_enum, default_value = "text")]
     format: TableFormat,
+    #[command(flatten)]
+    existing: Existing,
 }
 
 fn workload(args: &Args, site: &Site, catalog: &Catalog) -> Result<Workload> {
@@ -133,6 +136,15 @@ fn sweep(plan: &Plan, request: &Request, cluster: Cluster) -> Sweep {
 }
 
 pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
+    if let Some(path) = &args.existing.path {
+        let options = Options {
+            engine_version: args.engine_version,
+            host_memory: args.host_memory,
+            ..Options::default()
+        };
+        let shared = Shared { options, out: args.out.as_deref(), force: args.force, format: args.format };
+        return improve::run(&args.existing, path, &shared, catalog);
+    }
     let gpu = catalog.gpu(&args.gpu)?;
     let cluster = cluster(args, catalog)?;
     let site = Site {

@@ -18,6 +18,7 @@ mod trtllm;
 mod version;
 mod vllm;
 mod what_if;
+mod width;
 
 use std::str::FromStr;
 
@@ -30,6 +31,7 @@ pub use settings::{Offload, Settings};
 use version::History;
 pub use version::{Clues, Release, Version};
 pub use what_if::WhatIf;
+pub use width::spanning_flags;
 
 use crate::catalog::{DraftIdentity, Vendor};
 use crate::deployment::{Layout, Origin, Worker};

@@ -1,7 +1,10 @@
 //! A whole sweep: which layout, draft length and settings at which concurrencies.
 
+mod advice;
 mod frontier;
 mod layouts;
+pub mod port;
+pub mod review;
 mod search;
 
 pub use search::plan;

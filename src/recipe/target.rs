@@ -43,6 +43,14 @@ pub fn read(target: &Target, catalog: &Catalog) -> Result<Vec<Point>> {
 }
 
 impl Target {
+    /// The checkout, and the one master config in it that the path names.
+    pub(super) fn masters(&self) -> Result<(Tree, Option<String>)> {
+        let path = real_path(&self.path)?;
+        let folder = path.parent().filter(|_| !path.is_dir() && path.extension().is_some());
+        let root = checkout_root(folder.map_or(&path, |folder| leave(leave(folder, "configs"), ".github")));
+        Ok((self.tree(root)?, folder.map(|_| below(root, &path))))
+    }
+
     fn tree(&self, root: &Path) -> Result<Tree> {
         self.rev.as_ref().map_or_else(|| Tree::folder(root), |rev| Tree::revision(root, rev))
     }

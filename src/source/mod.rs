@@ -2,6 +2,7 @@
 
 mod git;
 mod span;
+pub mod splice;
 mod text;
 mod tree;
 pub mod yaml;

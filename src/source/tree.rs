@@ -76,6 +76,11 @@ impl Tree {
         })
     }
 
+    /// Stands in for the file of the same path, which must not have been read yet.
+    pub fn replace(&self, file: &Arc<File>) -> Result<()> {
+        self.files.get(&file.path, || Ok(Arc::clone(file))).map(drop)
+    }
+
     pub fn yaml(&self, path: &str) -> Result<Arc<Document>> {
         let file = self.read(path)?;
         self.documents.get(&file.path, || yaml::parse(&file).map(Arc::new))

@@ -3,6 +3,7 @@
 mod calibrate;
 mod catalog;
 mod commands;
+mod improve;
 mod incidents;
 mod load_rules;
 mod plan;

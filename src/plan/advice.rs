@@ -1,0 +1,144 @@
+//! Better settings for one point of an existing sweep, each tried alone.
+
+use serde::Serialize;
+
+use super::port::{MOST_FRACTION, ample_seqs, in_own_unit};
+use crate::cost::forecast::{Forecast, Sized};
+use crate::cost::{Assessment, Oracle};
+use crate::deployment::{Deployment, Graphs, HostSize, Knob, Origin, Role, Worker, Workload};
+use crate::source::Span;
+use crate::tune::draft::merit;
+use crate::tune::memory::{SAFE_RISK, highest_safe_fraction, largest_host_pool};
+use crate::tune::survey::Comparison;
+
+const WORTH_A_CHANGE: f64 = 0.02;
+/// The chance of running out of memory from which a lower fraction is advised whatever it costs.
+const LIKELY: f64 = 0.5;
+
+#[derive(Serialize)]
+pub struct Advice {
+    pub role: Role,
+    pub setting: &'static str,
+    pub at: Option<Span>,
+    pub value: String,
+    /// Shares by which the forecast grows.
+    pub tput_gain: f64,
+    pub interactivity_gain: f64,
+    /// Advised so that the run survives, not for its gain.
+    pub for_safety: bool,
+}
+
+struct Subject<'a> {
+    oracle: Oracle<'a>,
+    assessment: &'a Assessment,
+    deployment: &'a Deployment,
+    forecast: &'a Forecast,
+    pool: usize,
+    worker: &'a Worker,
+    sized: &'a Sized,
+}
+
+pub fn advise(oracle: Oracle, assessment: &Assessment, forecast: &Forecast) -> Vec<Advice> {
+    let deployment = &assessment.system.deployment;
+    let of_pool = |(pool, (worker, sized))| {
+        let s = Subject { oracle, assessment, deployment, forecast, pool, worker, sized };
+        [s.fraction(), s.batch_limit(), s.ladder(), s.draft_length(), s.host_pool()]
+    };
+    let mut all: Vec<Advice> = Vec::new();
+    for advice in assessment.system.pools().enumerate().flat_map(of_pool).flatten() {
+        // Roles can share a line.
+        let repeats = |old: &Advice| {
+            old.at.is_some()
+                && (&old.at, old.setting, &old.value) == (&advice.at, advice.setting, &advice.value)
+        };
+        if !all.iter().any(repeats) {
+            all.push(advice);
+        }
+    }
+    all
+}
+
+impl Subject<'_> {
+    fn forecast_with(&self, change: impl FnOnce(&mut Worker)) -> Option<Forecast> {
+        self.oracle.assess(self.deployment.with_worker(self.pool, change)).forecast
+    }
+
+    fn advice(
+        &self,
+        origin: Origin,
+        value: String,
+        [old, new]: [&Forecast; 2],
+        for_safety: bool,
+    ) -> Option<Advice> {
+        (for_safety || merit(new) / merit(old) >= 1.0 + WORTH_A_CHANGE).then(|| Advice {
+            role: self.worker.role,
+            setting: origin.name,
+            at: origin.at,
+            value,
+            tput_gain: new.tput_per_gpu / old.tput_per_gpu - 1.0,
+            interactivity_gain: new.end_to_end_interactivity() / old.end_to_end_interactivity() - 1.0,
+            for_safety,
+        })
+    }
+
+    fn fraction(&self) -> Option<Advice> {
+        let safe =
+            highest_safe_fraction(self.oracle, self.deployment, self.pool, SAFE_RISK)?.min(MOST_FRACTION);
+        let new = self.forecast_with(|worker| worker.budget.fraction = safe)?;
+        let risky = self.sized.ledger.risk() >= LIKELY;
+        self.advice(self.worker.origin(Knob::Fraction), format!("{safe:.2}"), [self.forecast, &new], risky)
+    }
+
+    fn batch_limit(&self) -> Option<Advice> {
+        let seqs = ample_seqs(self.deployment, self.worker).filter(|seqs| *seqs > self.worker.max_seqs)?;
+        // The ladder would have to grow with the limit, so neither side is charged for it.
+        let with =
+            |seqs| self.forecast_with(|worker| (worker.max_seqs, worker.graphs) = (seqs, Graphs::ideal()));
+        let origin = self.worker.origin(Knob::MaxSeqs);
+        let value = seqs.saturating_mul(origin.scale).to_string();
+        self.advice(origin, value, [&with(self.worker.max_seqs)?, &with(seqs)?], false)
+    }
+
+    fn ladder(&self) -> Option<Advice> {
+        let graphs = &self.worker.graphs;
+        let padding = self.assessment.padding(self.pool).filter(|_| self.worker.role != Role::Prefill)?;
+        let best = Comparison::new(self.worker, &padding).best;
+        let tokens_each =
+            self.worker.width() / graphs.in_unit(self.worker.width(), self.worker.width()).max(1);
+        let full = best.iter().map(|size| size * tokens_each).collect();
+        let new = self.forecast_with(|worker| worker.graphs.full = full)?;
+        // The author's own setting may be a maximum, which takes no list.
+        let origin = Origin { name: "capture sizes", ..self.worker.origin(Knob::Ladder) };
+        self.advice(origin, format!("{best:?}"), [self.forecast, &new], false)
+    }
+
+    /// Among no drafting and the lengths whose acceptance has been measured, each with a ladder that suits it.
+    fn draft_length(&self) -> Option<Advice> {
+        let draft = self.worker.draft.as_ref().filter(|_| self.worker.role != Role::Prefill)?;
+        let agentic = matches!(self.deployment.load.as_ref()?.workload, Workload::Agentic(_));
+        let curve = draft.golden.as_ref().filter(|_| agentic)?;
+        let with = |len: u32| {
+            let mut deployment =
+                self.deployment.with_worker(self.pool, |worker| worker.graphs = Graphs::ideal());
+            for worker in &mut deployment.workers {
+                worker.draft.take_if(|_| len == 0);
+                worker.draft.iter_mut().for_each(|draft| (draft.len, draft.pinned) = (len, None));
+            }
+            Some((len, self.oracle.assess(deployment).forecast?))
+        };
+        let options = curve.thinking_on.keys().copied().chain([0]).filter_map(with);
+        let (len, new) = options.max_by(|a, b| merit(&a.1).total_cmp(&merit(&b.1)))?;
+        self.advice(self.worker.origin(Knob::DraftLen), len.to_string(), [&with(draft.len)?.1, &new], false)
+    }
+
+    fn host_pool(&self) -> Option<Advice> {
+        let (pool, host) = (self.worker.host_pools.first()?, &self.sized.host);
+        let size = largest_host_pool(self.sized, pool)?;
+        let new = self.forecast_with(|worker| {
+            worker.host_pools.iter_mut().take(1).for_each(|pool| pool.size = HostSize::PerGpu(size));
+        })?;
+        let value = format!("{}{}", in_own_unit(size, pool, self.sized), pool.unit.1);
+        let tight = host.left()? < host.margin.min(host.pools);
+        self.advice(pool.origin.clone(), value, [self.forecast, &new], tight)
+    }
+}
