@@ -9,6 +9,7 @@ mod improve;
 mod ladder;
 mod list;
 mod plan;
+mod plan_search;
 mod points;
 mod predict;
 mod simulate;
@@ -43,7 +44,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Choose the concurrencies, draft lengths, capture ladders and memory settings of a sweep
-    Plan(plan::Args),
+    Plan(Box<plan::Args>),
     /// Find launches that will run out of memory, pad badly or measure the wrong thing
     Check(check::Args),
     /// Show each point's memory ledger, step time, throughput and latency

@@ -3,18 +3,17 @@
 use std::path::PathBuf;
 
 use super::improve::{self, Existing, Shared};
-use super::{Outcome, TableFormat};
+use super::{Outcome, TableFormat, plan_search};
 use crate::catalog::{Catalog, Cluster};
 use crate::cost::Oracle;
 use crate::cost::acceptance::RuleOfThumb;
-use crate::deployment::{Host, Role, Workload};
+use crate::deployment::{Host, Workload};
 use crate::engine::{Clues, Engine, Offload, Version};
 use crate::error::{Error, Result};
 use crate::plan::{self, Plan, Request};
-use crate::recipe::{Options, Pool};
+use crate::recipe::Options;
 use crate::report::sweep_files::{self, Sweep, SweepPoint};
-use crate::report::{self, output, plan_figures};
-use crate::tune::memory::SAFE_RISK;
+use crate::report::{self, output, plan_commands, plan_comparison, plan_figures};
 use crate::tune::point::Tuner;
 use crate::tune::site::Site;
 use crate::units::{Bytes, MIB};
@@ -24,9 +23,15 @@ pub struct Args {
     /// A catalog name, an InferenceX prefix, a Hugging Face id or the path of a config.json
     #[arg(long, required_unless_present = "path", default_value = "", hide_default_value = true)]
     model: String,
-    /// The GPU to plan for
-    #[arg(long, required_unless_present = "path", default_value = "", hide_default_value = true)]
-    gpu: String,
+    /// The GPU to plan for, or several to compare
+    #[arg(long, required_unless_present = "path", value_delimiter = ',', value_name = "GPU,...")]
+    gpu: Vec<String>,
+    /// vllm, sglang, trtllm or atom
+    #[arg(long, default_value = "vllm", conflicts_with = "path")]
+    engine: Engine,
+    /// The price of a GPU-hour, or one for each GPU; adds the cost of a million tokens
+    #[arg(long, value_delimiter = ',', value_name = "PRICE,...", conflicts_with = "path", value_parser = plan_search::positive)]
+    price: Vec<f64>,
     /// bf16, fp8, fp4 or int4 [default: that of the model's own checkpoint]
     #[arg(long)]
     precision: Option<String>,
@@ -40,7 +45,7 @@ pub struct Args {
     #[arg(long, requires = "isl", value_parser = clap::value_parser!(u32).range(1..=1 << 24))]
     osl: Option<u32>,
     /// Keep prefixes that no longer fit on the GPU in host memory
-    #[arg(long, value_name = "TOOL", value_parser = ["none", "mooncake"], conflicts_with = "isl")]
+    #[arg(long, value_name = "TOOL", value_parser = ["none", "mooncake", "hicache", "cpu"], conflicts_with = "isl")]
     kv_offload: Option<String>,
     /// Host memory of one node, such as 2895GiB [default: that of the GPU's usual cluster]
     #[arg(long, value_name = "SIZE")]
@@ -64,9 +69,35 @@ pub struct Args {
     #[arg(long)]
     force: bool,
     #[arg(long, value_enum, default_value = "text")]
-    format: TableFormat,
+    format: Format,
+    /// List every layout that lost, with the reason
+    #[arg(long, conflicts_with = "path")]
+    why: bool,
+    #[command(flatten)]
+    search: plan_search::Args,
     #[command(flatten)]
     existing: Existing,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+    Commands,
+}
+
+fn offload(args: &Args) -> Result<Option<Offload>> {
+    let Some(name) = args.kv_offload.as_deref().filter(|name| *name != "none") else { return Ok(None) };
+    let tools = args.engine.offloads().iter().copied();
+    tools.clone().find(|tool| tool.name() == name).map(Some).ok_or_else(|| {
+        let known: Vec<_> = tools.map(Offload::name).chain(["none"]).collect();
+        Error::new(format!(
+            "for {}, --kv-offload takes {}, not {name}",
+            args.engine.title(),
+            known.join(" or ")
+        ))
+    })
 }
 
 fn workload(args: &Args, site: &Site, catalog: &Catalog) -> Result<Workload> {
@@ -84,9 +115,9 @@ fn workload(args: &Args, site: &Site, catalog: &Catalog) -> Result<Workload> {
     }
 }
 
-fn cluster(args: &Args, catalog: &Catalog) -> Result<Cluster> {
-    let gpu = catalog.gpu(&args.gpu)?;
-    let usual = catalog.cluster_for(&args.gpu);
+fn cluster(args: &Args, gpu: &str, catalog: &Catalog) -> Result<Cluster> {
+    let gpu = catalog.gpu(gpu)?;
+    let usual = catalog.cluster_for(&gpu.name);
     let host_mib =
         args.host_memory.map(|memory| (memory / MIB) as u64).or(usual.map(|cluster| cluster.host_mib));
     Ok(Cluster {
@@ -106,12 +137,8 @@ fn sweep(plan: &Plan, request: &Request, cluster: Cluster) -> Sweep {
         conc: point.conc,
         lengths,
         offload: request.tuner.offload.map(Offload::name),
-        pools: vec![Pool {
-            role: Role::Aggregated,
-            count: 1,
-            gpus: Some(point.tuned.settings.layout.gpus()),
-            launch: point.launch.clone(),
-        }],
+        dram_utilization: point.host_tier.as_ref().and_then(|tier| tier.dram_utilization),
+        pools: point.pools.clone(),
         comment: report::plan::comment(point),
     };
     let workers = plan.points.iter().flat_map(|point| &point.tuned.assessment.system.deployment.workers);
@@ -135,19 +162,9 @@ fn sweep(plan: &Plan, request: &Request, cluster: Cluster) -> Sweep {
     }
 }
 
-pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
-    if let Some(path) = &args.existing.path {
-        let options = Options {
-            engine_version: args.engine_version,
-            host_memory: args.host_memory,
-            ..Options::default()
-        };
-        let shared = Shared { options, out: args.out.as_deref(), force: args.force, format: args.format };
-        return improve::run(&args.existing, path, &shared, catalog);
-    }
-    let gpu = catalog.gpu(&args.gpu)?;
-    let cluster = cluster(args, catalog)?;
-    let site = Site {
+fn site<'a>(args: &Args, cluster: &Cluster, catalog: &'a Catalog) -> Result<Site<'a>> {
+    let gpu = catalog.gpu(&cluster.gpu)?;
+    Ok(Site {
         weights: catalog.weights(&args.model, args.precision.as_deref(), gpu.vendor)?,
         gpu: gpu.clone(),
         host: Host {
@@ -155,31 +172,97 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
             gpus_per_node: cluster.gpus_per_node,
             share_enforced: true,
         },
-        engine: Engine::Vllm,
-        release: Engine::Vllm.release(Clues { stated: args.engine_version, ..Clues::default() }),
+        engine: args.engine,
+        release: args.engine.release(Clues { stated: args.engine_version, ..Clues::default() }),
         curves: &catalog.curves,
-    };
-    let offload = (args.kv_offload.as_deref() == Some("mooncake")).then_some(Offload::Mooncake);
-    let request = Request {
-        tuner: Tuner { oracle: Oracle::new(catalog), site: &site, offload, risk: SAFE_RISK },
-        workload: workload(args, &site, catalog)?,
+    })
+}
+
+fn request<'a>(args: &Args, site: &'a Site, price: Option<f64>, catalog: &'a Catalog) -> Result<Request<'a>> {
+    let tuner = Tuner::new(Oracle::new(catalog), site, offload(args)?, args.search.risk);
+    Ok(Request {
+        tuner: Tuner { pins: args.search.pins(), ..tuner },
+        workload: workload(args, site, catalog)?,
         points: args.points.into(),
         rule_of_thumb: args.rule_of_thumb,
-    };
-    let plan = plan::plan(&request);
-    let feasible = !plan.points.is_empty();
-    if let Some(dir) = args.out.as_ref().filter(|_| feasible) {
-        output::write_all(dir, &sweep_files::files(&sweep(&plan, &request, cluster))?, args.force)?;
+        space: args.search.space(site.host.gpus_per_node),
+        limits: args.search.limits(),
+        price,
+    })
+}
+
+/// With several GPUs, each one's files go in a folder of its name.
+fn write(args: &Args, plans: &[(Plan, Request)], clusters: &[Cluster]) -> Result<()> {
+    let (mut recipes, mut figures) = (Vec::new(), Vec::new());
+    for ((plan, request), cluster) in
+        plans.iter().zip(clusters).filter(|((plan, _), _)| !plan.points.is_empty())
+    {
+        let folder = if plans.len() > 1 { sweep_files::file_name(&cluster.gpu) + "/" } else { String::new() };
+        let place = |(path, bytes): (String, Vec<u8>)| (format!("{folder}{path}"), bytes);
+        if args.out.is_some() {
+            recipes
+                .extend(sweep_files::files(&sweep(plan, request, cluster.clone()))?.into_iter().map(place));
+        }
+        if args.plots.is_some() {
+            for figure in plan_figures::figures(plan, &report::plan::subject(request)) {
+                figures.extend(figure.files()?.into_iter().map(place));
+            }
+        }
     }
-    if let Some(dir) = args.plots.as_ref().filter(|_| feasible) {
-        let figures = plan_figures::figures(&plan, &report::plan::subject(&request));
-        let files: Result<Vec<_>> = figures.iter().map(|figure| figure.files()).collect();
-        output::write_all(dir, &files?.concat(), args.force)?;
+    for (dir, files) in [(&args.out, recipes), (&args.plots, figures)] {
+        if let Some(dir) = dir.as_ref().filter(|_| !files.is_empty()) {
+            output::write_all(dir, &files, args.force)?;
+        }
     }
-    let text = match args.format {
-        TableFormat::Text => report::plan::text(&plan, &request),
-        TableFormat::Json => report::plan::json(&plan, &request),
-        TableFormat::Csv => report::plan::flat_table(&plan, &request).csv()?,
+    Ok(())
+}
+
+pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
+    if let Some(path) = &args.existing.path {
+        let options = Options {
+            engine_version: args.engine_version,
+            host_memory: args.host_memory,
+            ..Options::default()
+        };
+        let format = match args.format {
+            Format::Text => TableFormat::Text,
+            Format::Json => TableFormat::Json,
+            Format::Csv => TableFormat::Csv,
+            Format::Commands => {
+                return Err(Error::new("--format commands is for a new plan, not for a PATH"));
+            }
+        };
+        let shared = Shared { options, out: args.out.as_deref(), force: args.force, format };
+        return improve::run(&args.existing, path, &shared, catalog);
+    }
+    if args.price.len() > 1 && args.price.len() != args.gpu.len() {
+        return Err(Error::new("--price takes one figure, or one for each GPU"));
+    }
+    let clusters = args.gpu.iter().map(|gpu| cluster(args, gpu, catalog)).collect::<Result<Vec<_>>>()?;
+    let sites = clusters.iter().map(|cluster| site(args, cluster, catalog)).collect::<Result<Vec<_>>>()?;
+    let mut plans = Vec::new();
+    for (i, site) in sites.iter().enumerate() {
+        if sites[..i].iter().any(|earlier| earlier.gpu.name == site.gpu.name) {
+            return Err(Error::new(format!("--gpu names {} twice", site.gpu.name)));
+        }
+        let request = request(args, site, args.price.get(i).or(args.price.first()).copied(), catalog)?;
+        plans.push((plan::plan(&request), request));
+    }
+    write(args, &plans, &clusters)?;
+    let text = match (args.format, plans.as_slice()) {
+        (Format::Text, [(plan, request)]) => report::plan::text(plan, request, args.why),
+        (Format::Text, _) => {
+            let each: Vec<_> =
+                plans.iter().map(|(plan, request)| report::plan::text(plan, request, args.why)).collect();
+            each.join("\n") + &plan_comparison::text(&plan::compare(&plans))
+        }
+        (Format::Json, [(plan, request)]) => report::json(report::plan::document(plan, request)),
+        (Format::Json, _) => plan_comparison::json(&plans, &plan::compare(&plans)),
+        (Format::Csv, _) => report::plan::flat_table(&plans).csv()?,
+        (Format::Commands, _) => {
+            let each = plans.iter().map(|(plan, request)| plan_commands::commands(plan, request));
+            each.collect::<Result<Vec<_>>>()?.join("\n")
+        }
     };
-    Ok(Outcome { text, failed: !feasible })
+    Ok(Outcome { text, failed: plans.iter().all(|(plan, _)| plan.points.is_empty()) })
 }

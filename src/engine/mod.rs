@@ -2,6 +2,7 @@
 
 mod atom;
 mod chat;
+mod command;
 mod config_file;
 mod context;
 mod flags;
@@ -23,6 +24,7 @@ mod width;
 use std::str::FromStr;
 
 pub use chat::{output_parsers, thinking, thinking_in};
+pub use command::Command;
 pub use context::Context;
 pub use launch::{Attachment, Flag, Launch, Word, split_flags};
 pub use mooncake::MOONCAKE_CONFIG;
@@ -144,6 +146,25 @@ impl Engine {
     /// Whether a launch says how its drafts are sampled.
     pub fn states_sampler(self) -> bool {
         self == Self::Vllm
+    }
+
+    pub fn runs_on(self, vendor: Vendor) -> bool {
+        !matches!((self, vendor), (Self::Trtllm, Vendor::Amd) | (Self::Atom, Vendor::Nvidia))
+    }
+
+    /// Whether its prefill-to-decode connector can be written.
+    pub fn disaggregates(self) -> bool {
+        self != Self::Atom
+    }
+
+    /// The host tiers that can be written for it.
+    pub fn offloads(self) -> &'static [Offload] {
+        match self {
+            Self::Vllm => &[Offload::Mooncake, Offload::Cpu],
+            Self::Sglang => &[Offload::Hicache],
+            Self::Trtllm => &[Offload::Cpu],
+            Self::Atom => &[],
+        }
     }
 
     /// The maker's image of a release.

@@ -7,6 +7,9 @@ use crate::units::Bytes;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Offload {
     Mooncake,
+    Hicache,
+    /// The engine's own pool.
+    Cpu,
 }
 
 impl Offload {
@@ -14,6 +17,8 @@ impl Offload {
     pub fn name(self) -> &'static str {
         match self {
             Self::Mooncake => "mooncake",
+            Self::Hicache => "hicache",
+            Self::Cpu => "cpu",
         }
     }
 }
@@ -33,6 +38,10 @@ pub struct Settings {
     pub ladder: Option<Vec<u32>>,
     /// Host memory for each GPU.
     pub offload: Option<(Offload, Bytes)>,
+    /// The KV pool expected on each GPU, for tools that size the host's as a multiple of it.
+    pub gpu_pool: Option<Bytes>,
+    /// Whether caches pass between prefill and decode workers.
+    pub hands_off: bool,
 }
 
 impl Settings {
@@ -54,6 +63,8 @@ impl Settings {
             fraction: None,
             ladder: None,
             offload: None,
+            gpu_pool: None,
+            hands_off: false,
         }
     }
 }

@@ -1,20 +1,27 @@
 //! A whole sweep: which layout, draft length and settings at which concurrencies.
 
 mod advice;
+mod candidate;
+mod climb;
+mod comparison;
 mod frontier;
 mod layouts;
+mod pools;
 pub mod port;
 pub mod review;
 mod search;
 
+pub use comparison::{Comparison, compare};
+pub use layouts::LayoutPins;
 pub use search::plan;
 
 use crate::cost::acceptance::RuleOfThumb;
 use crate::cost::forecast::Forecast;
-use crate::deployment::{Layout, Workload};
-use crate::engine::Launch;
+use crate::deployment::{Layout, Role, Workload};
+use crate::recipe::Pool;
 use crate::tune::draft::{BreakEven, DraftOption};
 use crate::tune::point::{Tuned, Tuner};
+use crate::units::Seconds;
 
 pub struct Request<'a> {
     pub tuner: Tuner<'a>,
@@ -22,6 +29,49 @@ pub struct Request<'a> {
     pub points: usize,
     /// Replaces our step costs when draft lengths are compared.
     pub rule_of_thumb: Option<RuleOfThumb>,
+    pub space: Space,
+    pub limits: Limits,
+    /// Of one GPU for an hour.
+    pub price: Option<f64>,
+}
+
+impl Request<'_> {
+    /// Input and output tokens both count.
+    pub fn cost_per_million(&self, tput_per_gpu: f64) -> Option<f64> {
+        self.price.map(|price| price * 1e6 / (3600.0 * tput_per_gpu))
+    }
+}
+
+/// What the search may try.
+#[derive(Clone)]
+pub struct Space {
+    pub most_gpus: u32,
+    /// Whether prefill and decode may have pools of their own.
+    pub separate_pools: bool,
+    /// For the workers that decode.
+    pub layout: LayoutPins,
+    pub draft_len: Option<u32>,
+    /// Rising. Empty leaves them to the search.
+    pub concs: Vec<u32>,
+}
+
+/// The slowest medians that a point may have.
+#[derive(Clone, Copy, Default)]
+pub struct Limits {
+    pub tpot: Option<Seconds>,
+    pub ttft: Option<Seconds>,
+}
+
+impl Limits {
+    fn breach(&self, forecast: &Forecast) -> Option<String> {
+        [("TPOT", forecast.tpot, self.tpot), ("TTFT", forecast.ttft, self.ttft)].into_iter().find_map(
+            |(name, time, limit)| {
+                limit
+                    .filter(|limit| time > *limit)
+                    .map(|limit| format!("{name} is {time}, {} over the limit", time - limit))
+            },
+        )
+    }
 }
 
 #[derive(Default)]
@@ -31,12 +81,18 @@ pub struct Plan {
     pub rejected: Vec<Rejection>,
     /// The first load past the last point, and what happens there.
     pub beyond: Option<(u32, Forecast)>,
+    /// When nothing fits: the layout with the fewest GPUs that would work, whatever layout was pinned.
+    pub smallest: Option<Layout>,
+    /// Pinned concurrencies that nothing can serve.
+    pub unserved: Vec<u32>,
 }
 
 pub struct PlannedPoint {
     pub conc: u32,
     pub tuned: Tuned,
-    pub launch: Launch,
+    /// Prefill first.
+    pub pools: Vec<Pool>,
+    pub host_tier: Option<HostTier>,
     /// Every length that fits, no drafting first.
     pub drafts: Vec<DraftOption>,
     /// Given instead of a choice when the draft has no acceptance curve.
@@ -55,6 +111,17 @@ impl PlannedPoint {
     }
 }
 
+/// The pool that keeps prefixes in host memory.
+#[derive(serde::Serialize)]
+pub struct HostTier {
+    /// The setting that sizes it, and its value in that tool's unit.
+    pub setting: String,
+    pub value: String,
+    pub gib_per_gpu: f64,
+    /// The share of the workers' host memory that a master row must declare.
+    pub dram_utilization: Option<f64>,
+}
+
 pub struct LadderCost {
     /// Share of decode time lost to padding and uncaptured batches.
     pub loss: f64,
@@ -64,6 +131,9 @@ pub struct LadderCost {
 
 pub struct Rejection {
     pub layout: Layout,
+    pub role: Role,
+    /// The prefill workers that a decode layout was tried with.
+    pub prefill: Option<Layout>,
     /// Whether it could run, and only lost to other layouts.
     pub runs: bool,
     pub reason: String,

@@ -1,151 +1,143 @@
-//! Walks each layout up its concurrencies until throughput stops rising, then picks points from the frontier.
+//! Walks every layout and pair of pools, then picks points from the frontier.
 
 use rayon::prelude::*;
 
+use super::candidate::{Candidate, LONGEST_DRAFT};
+use super::climb::{self, Climb};
 use super::frontier::{self, Spot};
-use super::{LadderCost, Plan, PlannedPoint, Rejection, Request, layouts};
+use super::{HostTier, LadderCost, Plan, PlannedPoint, Rejection, Request, layouts, pools};
 use crate::cost::acceptance::RuleOfThumb;
-use crate::cost::forecast::{Forecast, Limit};
-use crate::deployment::{Layout, Load, Role, Worker, Workload};
+use crate::cost::host_memory::per_gpu;
+use crate::deployment::{HostSize, Layout, Role, Worker};
 use crate::engine::Settings;
-use crate::tune::draft::{self, BreakEven, DraftOption};
-use crate::tune::point::Tuned;
+use crate::recipe::{OFFLOAD_CEILING_MIB, Pool};
+use crate::tune::draft::{self, BreakEven};
+use crate::tune::point::{Tuned, Tuner};
+use crate::units::MIB;
 
-const LONGEST_DRAFT: u32 = 8;
-const MOST_CONCURRENCY: u32 = 16384;
 /// A draft length is kept across neighbouring points while it loses less than this.
 const ARM_TOLERANCE: f64 = 0.02;
-/// More load is not worth a run once throughput grows by less than this power of it.
-const LEAST_ELASTICITY: f64 = 0.15;
+/// How far to look for a setup that would work, when nothing fits.
+const LARGEST_SUGGESTION: u32 = 128;
 
-/// One layout at one load, with each draft length that fits.
-struct Candidate {
-    load: Load,
-    sketches: Vec<Tuned>,
-    drafts: Vec<DraftOption>,
-    best: usize,
-}
-
-impl Candidate {
-    fn forecast(&self) -> &Forecast {
-        &self.sketches[self.best].forecast
-    }
-
-    fn layout(&self) -> Layout {
-        self.sketches[self.best].settings.layout
-    }
-
-    fn spot(&self) -> Spot {
-        (self.forecast().end_to_end_interactivity(), self.forecast().tput_per_gpu)
-    }
-}
-
-struct Climb {
-    candidates: Vec<Candidate>,
-    beyond: Option<Candidate>,
-}
+/// The layout that decodes, and the one that prefills for it if that is another pool.
+type Arm = (Layout, Option<Layout>);
 
 pub fn plan(request: &Request) -> Plan {
-    let site = request.tuner.site;
-    let layouts = layouts::candidates(&site.weights.model, site.host.gpus_per_node);
-    let climbs: Vec<_> = layouts.par_iter().map(|layout| climb(request, *layout)).collect();
-    let all: Vec<&Candidate> = climbs.iter().flatten().flat_map(|climb| &climb.candidates).collect();
-    // Two layouts of one size at one load would tell nearly the same story, so only the better one competes.
-    let twins =
-        |a: &Candidate, b: &Candidate| a.load.conc == b.load.conc && a.layout().gpus() == b.layout().gpus();
-    let beaten = |a: &Candidate| {
-        all.iter().any(|b| twins(a, b) && draft::merit(b.forecast()) > draft::merit(a.forecast()))
-    };
-    let all: Vec<&Candidate> = all.iter().copied().filter(|candidate| !beaten(candidate)).collect();
-    let spots: Vec<Spot> = all.iter().map(|candidate| candidate.spot()).collect();
-    let mut chosen: Vec<&Candidate> =
-        frontier::cover(&spots, request.points).into_iter().map(|i| all[i]).collect();
-    chosen.sort_by_key(|candidate| (candidate.load.conc, candidate.layout().gpus()));
-
+    let layouts = layouts::candidates(request.tuner.site, request.space.most_gpus, request.space.layout);
+    let mut climbs: Vec<(Arm, Result<Climb, String>)> =
+        layouts.par_iter().map(|layout| ((*layout, None), climb::aggregated(request, *layout))).collect();
     let mut plan = Plan::default();
-    for (layout, climb) in layouts.iter().zip(&climbs) {
-        let arm: Vec<&Candidate> =
-            chosen.iter().copied().filter(|candidate| candidate.layout() == *layout).collect();
-        let lengths =
-            draft::arms(&arm.iter().map(|c| c.drafts.as_slice()).collect::<Vec<_>>(), ARM_TOLERANCE);
-        plan.points
-            .extend(arm.iter().zip(lengths).filter_map(|(candidate, len)| finish(request, candidate, len)));
+    if request.space.separate_pools {
+        let pools::Pairings { pairs, slower } = pools::pairings(request, &layouts);
+        let walk = |(prefill, decode)| ((decode, Some(prefill)), pools::climb(request, prefill, decode));
+        climbs.par_extend(pairs.into_par_iter().map(walk));
+        let lost =
+            |(layout, reason)| Rejection { layout, role: Role::Prefill, prefill: None, runs: true, reason };
+        plan.rejected.extend(slower.into_iter().map(lost));
+    }
+    let all = contenders(climbs.iter().filter_map(|(_, climb)| climb.as_ref().ok()), request);
+    let spots: Vec<Spot> = all.iter().map(|candidate| candidate.spot()).collect();
+    let mut chosen: Vec<&Candidate> = match request.space.concs.is_empty() {
+        true => frontier::cover(&spots, request.points).into_iter().map(|i| all[i]).collect(),
+        false => all.clone(),
+    };
+    chosen.sort_by_key(|candidate| (candidate.load.conc, candidate.gpus()));
+
+    let arm_of = |candidate: &Candidate| (candidate.layout(), candidate.split.map(|split| split.prefill));
+    for (arm @ (layout, prefill), climb) in &climbs {
+        let members: Vec<&Candidate> = chosen.iter().copied().filter(|it| arm_of(it) == *arm).collect();
+        plan.points.extend(finish_arm(request, &members));
+        let role = if prefill.is_some() { Role::Decode } else { Role::Aggregated };
+        let rejection = |runs, reason| Rejection { layout: *layout, role, prefill: *prefill, runs, reason };
         match climb {
-            Err(reason) => {
-                plan.rejected.push(Rejection { layout: *layout, runs: false, reason: reason.clone() })
-            }
-            Ok(climb) if arm.is_empty() => plan.rejected.push(Rejection {
-                layout: *layout,
-                runs: true,
-                reason: why_beaten(climb, &spots),
-            }),
-            Ok(climb) if chosen.last().is_some_and(|last| last.layout() == *layout) => {
+            Err(reason) => plan.rejected.push(rejection(false, reason.clone())),
+            Ok(climb) if members.is_empty() => plan.rejected.push(rejection(true, why_beaten(climb, &spots))),
+            Ok(climb) if chosen.last().is_some_and(|last| arm_of(last) == *arm) => {
                 plan.beyond = climb.beyond.as_ref().map(|past| (past.load.conc, past.forecast().clone()));
             }
             Ok(_) => {}
         }
     }
-    plan.points.sort_by_key(|point| (point.conc, point.tuned.settings.layout.gpus()));
+    plan.rejected.sort_by_key(|rejection| rejection.role != Role::Aggregated);
+    plan.points.sort_by_key(|point| (point.conc, point.tuned.gpus()));
+    let unserved = |conc: &u32| plan.points.iter().all(|point| point.conc != *conc);
+    plan.unserved = request.space.concs.iter().copied().filter(unserved).collect();
+    plan.smallest = plan.points.is_empty().then(|| smallest(request)).flatten();
     plan
 }
 
-/// 1, 2, 4, 8, 12, 16, 24, 32, then four to each doubling.
-fn concurrencies() -> impl Iterator<Item = u32> {
-    let next = |conc: &u32| {
-        Some(conc + (1u32 << conc.ilog2()) / [1, 1, 1, 2, 2].get(conc.ilog2() as usize).unwrap_or(&4))
-    };
-    std::iter::successors(Some(1), next).take_while(|conc| *conc <= MOST_CONCURRENCY)
-}
-
-fn climb(request: &Request, layout: Layout) -> Result<Climb, String> {
-    let mut candidates: Vec<Candidate> = Vec::new();
-    for conc in concurrencies().filter(|conc| *conc >= layout.dp) {
-        let next = match (candidate(request, layout, conc), candidates.is_empty()) {
-            (Ok(next), _) => next,
-            (Err(reason), true) => return Err(reason),
-            (Err(_), false) => break,
-        };
-        if let Some(last) = candidates.last().filter(|last| last.load.conc >= 4) {
-            let growth = (next.forecast().tput_per_gpu / last.forecast().tput_per_gpu).ln();
-            let saturated = growth < LEAST_ELASTICITY * (f64::from(conc) / f64::from(last.load.conc)).ln();
-            if saturated || next.forecast().limit() == Limit::CacheMisses {
-                return Ok(Climb { candidates, beyond: Some(next) });
-            }
+/// Two layouts of one size at one load would tell nearly the same story, so only the better one competes.
+/// A pinned concurrency gets one point, whatever its size.
+fn contenders<'a>(climbs: impl Iterator<Item = &'a Climb>, request: &Request) -> Vec<&'a Candidate> {
+    let mut best = indexmap::IndexMap::new();
+    for candidate in climbs.flat_map(|climb| &climb.candidates) {
+        let size = request.space.concs.is_empty().then(|| candidate.gpus());
+        let rival = best.entry((candidate.load.conc, size)).or_insert(candidate);
+        if draft::merit(candidate.forecast()) > draft::merit(rival.forecast()) {
+            *rival = candidate;
         }
-        candidates.push(next);
     }
-    Ok(Climb { candidates, beyond: None })
+    best.into_values().collect()
 }
 
-fn candidate(request: &Request, layout: Layout, conc: u32) -> Result<Candidate, String> {
-    let Request { tuner, workload, rule_of_thumb, .. } = request;
-    let load = Load { conc, workload: workload.clone() };
-    let plain = tuner.sketch(layout, 0, &load)?;
-    let longest = tuner.site.drafter().map_or(0, |_| LONGEST_DRAFT);
-    let drafted = (1..=longest).filter_map(|len| tuner.sketch(layout, len, &load).ok());
-    // An agentic run pins the golden acceptance, so a length without one cannot be run.
-    let runnable = |sketch: &Tuned| {
-        let draft =
-            sketch.assessment.system.deployment.workers.iter().find_map(|worker| worker.draft.as_ref());
-        let golden = draft
-            .is_some_and(|d| d.golden.as_ref().is_some_and(|curve| curve.thinking_on.contains_key(&d.len)));
-        golden || matches!(workload, Workload::Fixed { .. })
+fn smallest(request: &Request) -> Option<Layout> {
+    let layouts = layouts::candidates(request.tuner.site, LARGEST_SUGGESTION, Default::default());
+    layouts.into_iter().find(|layout| {
+        let conc = request.space.concs.first().unwrap_or(&layout.dp);
+        Candidate::new(request, *layout, None, *conc, None).is_ok()
+    })
+}
+
+/// A coarse walk tries few draft lengths, so the chosen points get them all before they share one.
+fn finish_arm(request: &Request, members: &[&Candidate]) -> Vec<PlannedPoint> {
+    let widen = |it: &&Candidate| {
+        Candidate::new(request, it.layout(), it.split, it.load.conc, None).unwrap_or_else(|_| (*it).clone())
     };
-    let sketches: Vec<Tuned> = std::iter::once(plain).chain(drafted.filter(runnable)).collect();
-    let compare =
-        |sketch: &Tuned| draft::compare(&sketch.assessment, &sketches[0].assessment, *rule_of_thumb);
-    let drafts: Vec<DraftOption> = sketches.iter().filter_map(compare).collect();
-    let best = (0..drafts.len()).max_by(|a, b| drafts[*a].merit.total_cmp(&drafts[*b].merit)).unwrap_or(0);
-    Ok(Candidate { load, sketches, drafts, best })
+    let arm: Vec<Candidate> = members.iter().map(widen).collect();
+    let lengths = draft::arms(&arm.iter().map(|it| it.allowed.as_slice()).collect::<Vec<_>>(), ARM_TOLERANCE);
+    arm.iter().zip(lengths).filter_map(|(candidate, len)| finish(request, candidate, len)).collect()
+}
+
+fn host_tier(tuned: &Tuned) -> Option<HostTier> {
+    let system = &tuned.assessment.system;
+    let (worker, sized) = system.pool(system.deployment.prefiller()?)?;
+    let (pool, host, node) = (worker.host_pools.first()?, &sized.host, system.deployment.host);
+    let size = per_gpu(pool, &sized.ledger, host.gpus, host.limit);
+    let value = match pool.size {
+        HostSize::TimesGpuPool(ratio) => ratio.to_string(),
+        _ => format!("{:.0}{}", size / pool.unit.0, pool.unit.1),
+    };
+    let on_a_node = host.pools * (f64::from(node.gpus_per_node) / f64::from(host.gpus));
+    let share = node.memory.map(|memory| on_a_node / memory.min(MIB * OFFLOAD_CEILING_MIB as f64));
+    Some(HostTier {
+        setting: pool.origin.name.to_string(),
+        value,
+        gib_per_gpu: size.gib(),
+        dram_utilization: share.map(|share| ((100.0 * share).ceil() / 100.0).min(1.0)),
+    })
 }
 
 fn finish(request: &Request, candidate: &Candidate, draft_len: u32) -> Option<PlannedPoint> {
-    let tuner = &request.tuner;
+    let tuner = Tuner { split: candidate.split, ..request.tuner };
     let sketch =
         candidate.sketches.iter().zip(&candidate.drafts).find(|(_, option)| option.draft_len == draft_len)?.0;
-    let tuned = tuner.refine(sketch, &candidate.load).unwrap_or_else(|_| sketch.clone());
+    let refined = tuner.refine(sketch, &candidate.load).ok();
+    let tuned =
+        refined.filter(|it| request.limits.breach(&it.forecast).is_none()).unwrap_or_else(|| sketch.clone());
+    let (role, count) = tuner.decoders();
+    let pool = |role, count, settings: &Settings| Pool {
+        role,
+        count,
+        gpus: Some(settings.layout.gpus()),
+        launch: tuner.site.launch(role, settings),
+    };
+    let prefill = candidate
+        .split
+        .zip(tuned.prefill.as_ref())
+        .map(|(split, it)| pool(Role::Prefill, split.prefillers, it));
     let default =
-        tuner.site.worker(Role::Aggregated, 1, &Settings { ladder: None, ..tuned.settings.clone() }).ok()?;
+        tuner.site.worker(role, count, &Settings { ladder: None, ..tuned.settings.clone() }).ok()?;
     let padding = tuned.assessment.padding(0)?;
     let cost = |worker: &Worker| LadderCost {
         loss: padding.loss(&worker.graphs),
@@ -155,7 +147,8 @@ fn finish(request: &Request, candidate: &Candidate, draft_len: u32) -> Option<Pl
     };
     Some(PlannedPoint {
         conc: candidate.load.conc,
-        launch: tuner.site.launch(Role::Aggregated, &tuned.settings),
+        pools: prefill.into_iter().chain([pool(role, count, &tuned.settings)]).collect(),
+        host_tier: host_tier(&tuned),
         drafts: candidate.drafts.clone(),
         break_evens: break_evens(request, candidate),
         implied: RuleOfThumb::implied(
@@ -170,11 +163,14 @@ fn finish(request: &Request, candidate: &Candidate, draft_len: u32) -> Option<Pl
 
 /// What each length would have to accept, where a draft fits but none could be ranked.
 fn break_evens(request: &Request, candidate: &Candidate) -> Vec<BreakEven> {
-    let ([plain], Some(_)) = (candidate.sketches.as_slice(), request.tuner.site.drafter()) else {
+    let tuner = Tuner { split: candidate.split, ..request.tuner };
+    let ([plain], Some(_), None) =
+        (candidate.sketches.as_slice(), tuner.site.drafter(), request.space.draft_len)
+    else {
         return Vec::new();
     };
-    let drafted = (1..=LONGEST_DRAFT)
-        .filter_map(|len| request.tuner.sketch(candidate.layout(), len, &candidate.load).ok());
+    let drafted =
+        (1..=LONGEST_DRAFT).filter_map(|len| tuner.sketch(candidate.layout(), len, &candidate.load).ok());
     drafted
         .filter_map(|sketch| draft::break_even(&sketch.assessment, &plain.assessment, request.rule_of_thumb))
         .collect()

@@ -21,5 +21,6 @@ pub use command_line::{from_command_line, from_launch};
 pub use declared::Shape;
 pub use deploy::Options;
 pub use hardware::{Line, Master};
+pub use master::OFFLOAD_CEILING_MIB;
 pub use point::{Point, PointId, Pool, Status};
 pub use target::{Target, read};

@@ -10,6 +10,8 @@ pub mod list;
 pub mod output;
 pub mod patch;
 pub mod plan;
+pub mod plan_commands;
+pub mod plan_comparison;
 pub mod plan_figures;
 pub mod plot;
 mod point_names;

@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 
 use super::terminal::labelled;
-use super::{BOLD, Table, paint, safe};
+use super::{BOLD, Table, counted, paint, safe};
 use crate::cost::acceptance::RuleOfThumb;
-use crate::plan::{Plan, PlannedPoint, Request};
+use crate::deployment::Role;
+use crate::engine::{Offload, Settings};
+use crate::plan::{HostTier, Plan, PlannedPoint, Rejection, Request};
 use crate::tune::draft::DraftOption;
 use crate::tune::extrapolation;
 
@@ -37,27 +39,83 @@ pub fn subject(request: &Request) -> String {
     )
 }
 
-pub fn text(plan: &Plan, request: &Request) -> String {
+/// With `why`, every layout that lost is listed.
+pub fn text(plan: &Plan, request: &Request, why: bool) -> String {
     let title = paint(BOLD, &safe(&subject(request)));
+    let most = plan.rejected.iter().map(|rejection| rejection.layout.gpus()).max();
+    let losers = |heading| {
+        let mut table = Table::new(["layout", heading]);
+        let shown = plan.rejected.iter().filter(|it| why || (!it.runs && Some(it.layout.gpus()) == most));
+        shown.for_each(|rejection| table.row([loser(rejection), rejection.reason.clone()]));
+        if plan.rejected.is_empty() { String::new() } else { format!("\n{}", table.text()) }
+    };
     if plan.points.is_empty() {
-        let mut table = Table::new(["layout", "what is short"]);
-        let most = plan.rejected.iter().map(|rejection| rejection.layout.gpus()).max();
-        for rejection in plan.rejected.iter().filter(|rejection| Some(rejection.layout.gpus()) == most) {
-            table.row([rejection.layout.to_string(), rejection.reason.clone()]);
-        }
-        return format!("{title}\n\nNothing fits on one node.\n\n{}", table.text());
+        return format!(
+            "{title}\n\n{}{}",
+            labelled("", &nothing_fits(plan, request)),
+            losers("what is short")
+        );
     }
-    let mut table = Table::new(HEADER);
-    plan.points.iter().for_each(|point| table.row(row(point)));
+    let mut table = Table::new(HEADER.into_iter().chain(request.price.map(|_| "cost/Mtok")));
+    for point in &plan.points {
+        let cost = request.cost_per_million(point.tuned.forecast.tput_per_gpu);
+        table.row(row(point).into_iter().chain(cost.map(|cost| format!("{cost:.3}"))));
+        if let Some((settings, pool)) = point.tuned.prefill.as_ref().zip(point.pools.first()) {
+            let layout = format!("+ {} x {} prefill", pool.count, settings.layout);
+            table.row([String::new(), layout].into_iter().chain(cells(settings)));
+        }
+    }
     let reasons: String = reasons(plan, request)
         .iter()
         .map(|(heading, text)| labelled(&format!("{heading:9}"), text))
         .collect();
-    format!("{title}\n\n{}\n{reasons}", table.text())
+    format!(
+        "{title}\n\n{}\n{reasons}{}",
+        table.text(),
+        if why { losers("why it lost") } else { String::new() }
+    )
+}
+
+pub fn nothing_fits(plan: &Plan, request: &Request) -> String {
+    let (site, most) = (request.tuner.site, request.space.most_gpus);
+    let room =
+        if most == site.host.gpus_per_node { "one node".into() } else { counted(most as usize, "GPU") };
+    let verdict = match plan.rejected.is_empty() {
+        true => {
+            format!("{} has no layout of this model with the pinned sizes on {room}.", site.engine.title())
+        }
+        false => format!("Nothing fits on {room}."),
+    };
+    let advice = plan.smallest.map_or("No other layout would work either.".into(), |layout| {
+        let option =
+            if layout.gpus() > most { format!(" (--max-gpus {})", layout.gpus()) } else { String::new() };
+        format!(
+            "The smallest setup that works is {layout} on {}{option}.",
+            counted(layout.gpus() as usize, "GPU")
+        )
+    });
+    format!("{verdict} {advice}")
+}
+
+fn loser(Rejection { layout, role, prefill, .. }: &Rejection) -> String {
+    match (role, prefill) {
+        (_, Some(prefill)) => format!("{layout} decode + {prefill} prefill"),
+        (Role::Prefill, None) => format!("{layout} prefill"),
+        _ => layout.to_string(),
+    }
+}
+
+/// The workers that decode.
+pub fn arrangement(point: &PlannedPoint) -> String {
+    let layout = point.tuned.settings.layout;
+    match point.pools.as_slice() {
+        [_, decode] => format!("{} x {layout} decode", decode.count),
+        _ => layout.to_string(),
+    }
 }
 
 /// The JSON's fields, without those that nest.
-pub fn flat_table(plan: &Plan, request: &Request) -> Table {
+pub fn flat_table(plans: &[(Plan, Request)]) -> Table {
     const FIELDS: [&str; 14] = [
         "gpu",
         "gpus",
@@ -74,34 +132,52 @@ pub fn flat_table(plan: &Plan, request: &Request) -> Table {
         "ttft_ms",
         "limit",
     ];
-    let mut table = Table::new(["layout"].into_iter().chain(FIELDS));
-    for point in &plan.points {
+    const LATER: [&str; 2] = ["dram_utilization", "cost_per_million_tokens"];
+    let mut table = Table::new(["layout"].into_iter().chain(FIELDS).chain(LATER).chain([
+        "decode_workers",
+        "prefill_workers",
+        "prefill_layout",
+    ]));
+    for (point, request) in
+        plans.iter().flat_map(|(plan, request)| plan.points.iter().map(move |it| (it, request)))
+    {
         let fields = fields(point, request);
-        let cells = FIELDS.map(|name| match &fields[name] {
+        let cells = FIELDS.into_iter().chain(LATER).map(|name| match &fields[name] {
             Value::Null => String::new(),
             Value::String(text) => text.clone(),
             other => other.to_string(),
         });
-        table.row([point.tuned.settings.layout.to_string()].into_iter().chain(cells));
+        let pools = point.tuned.prefill.iter().flat_map(|prefill| {
+            point.pools.iter().rev().map(|pool| pool.count.to_string()).chain([prefill.layout.to_string()])
+        });
+        table.row([point.tuned.settings.layout.to_string()].into_iter().chain(cells).chain(pools));
     }
     table
 }
 
 fn row(point: &PlannedPoint) -> Vec<String> {
-    let (settings, forecast) = (&point.tuned.settings, &point.tuned.forecast);
-    let or_dash = |value: Option<String>| value.unwrap_or("-".into());
-    vec![
-        point.conc.to_string(),
-        settings.layout.to_string(),
-        point.draft_len().to_string(),
-        or_dash(settings.max_seqs.map(|seqs| seqs.to_string())),
-        or_dash(settings.ladder.as_deref().map(short_ladder)),
-        or_dash(settings.fraction.map(|fraction| format!("{fraction:.2}"))),
-        or_dash(settings.offload.map(|(_, size)| format!("{size:.0}"))),
+    let forecast = &point.tuned.forecast;
+    let results = [
         format!("{:.0}", forecast.tput_per_gpu),
         format!("{:.0}", forecast.interactivity()),
         forecast.limit().name().into(),
+    ];
+    [point.conc.to_string(), arrangement(point)]
+        .into_iter()
+        .chain(cells(&point.tuned.settings))
+        .chain(results)
+        .collect()
+}
+
+fn cells(settings: &Settings) -> [String; 5] {
+    [
+        Some(settings.draft.as_ref().map_or(0, |(_, len)| *len).to_string()),
+        settings.max_seqs.map(|seqs| seqs.to_string()),
+        settings.ladder.as_deref().map(short_ladder),
+        settings.fraction.map(|fraction| format!("{fraction:.2}")),
+        settings.offload.map(|(_, size)| format!("{size:.0}")),
     ]
+    .map(|cell| cell.unwrap_or("-".into()))
 }
 
 fn short_ladder(sizes: &[u32]) -> String {
@@ -120,7 +196,7 @@ fn reasons(plan: &Plan, request: &Request) -> Vec<(&'static str, String)> {
         ("Ladder", Some(ladder(heavy))),
         ("Memory", memory(heavy)),
         ("Offload", offload(heavy)),
-        ("Range", range(plan)),
+        ("Range", range(plan).or_else(|| unserved(plan))),
         ("Error", Some(error(heavy))),
         ("Caution", caution(plan)),
     ];
@@ -135,7 +211,7 @@ fn layouts(plan: &Plan) -> Option<String> {
         .min_by_key(|r| std::cmp::Reverse(r.layout.tp));
     let beaten = plan.rejected.iter().find(|rejection| rejection.runs);
     let lines: Vec<String> =
-        cannot_run.into_iter().chain(beaten).map(|r| format!("{}: {}.", r.layout, r.reason)).collect();
+        cannot_run.into_iter().chain(beaten).map(|r| format!("{}: {}.", loser(r), r.reason)).collect();
     (!lines.is_empty()).then(|| lines.join(" "))
 }
 
@@ -192,15 +268,23 @@ fn memory(point: &PlannedPoint) -> Option<String> {
 }
 
 fn offload(point: &PlannedPoint) -> Option<String> {
-    let (_, segment) = point.tuned.settings.offload?;
-    let host = &point.tuned.assessment.system.sized.first()?.host;
+    let HostTier { setting, value, gib_per_gpu, dram_utilization } = point.host_tier.as_ref()?;
+    let host = &point.tuned.assessment.system.sized.last()?.host;
     Some(format!(
-        "Write the segment as {:.0}GB: it is for each GPU and read as GiB. {} of them and their buffers leave {:.0} of {:.0}.",
-        segment.gib(),
+        "At {}, {setting} is {value}, which is {gib_per_gpu:.0} GiB for each GPU. With buffers, {} of them leave {:.0} of {:.0}: dram-utilization {:.2}.",
+        point.conc,
         host.gpus,
         host.left()?,
-        host.limit?
+        host.limit?,
+        (*dram_utilization)?
     ))
+}
+
+fn unserved(plan: &Plan) -> Option<String> {
+    let concs: Vec<String> = plan.unserved.iter().map(u32::to_string).collect();
+    (!concs.is_empty()).then(|| {
+        format!("No layout serves concurrency {} within its memory and the limits.", concs.join(", "))
+    })
 }
 
 fn range(plan: &Plan) -> Option<String> {
@@ -232,9 +316,24 @@ fn caution(plan: &Plan) -> Option<String> {
 fn fields(point: &PlannedPoint, request: &Request) -> Value {
     let (settings, forecast, interval) =
         (&point.tuned.settings, &point.tuned.forecast, point.tuned.assessment.interval);
+    let segment = |settings: &Settings| {
+        settings.offload.filter(|(tool, _)| *tool == Offload::Mooncake).map(|(_, size)| size.gib())
+    };
+    let prefill = point.tuned.prefill.as_ref().zip(point.pools.first()).map(|(settings, pool)| {
+        json!({
+            "workers": pool.count,
+            "layout": settings.layout,
+            "max_num_seqs": settings.max_seqs,
+            "max_num_batched_tokens": settings.token_budget,
+            "capture_sizes": settings.ladder,
+            "gpu_memory_utilization": settings.fraction,
+        })
+    });
     json!({
         "gpu": request.tuner.site.gpu.name,
-        "gpus": settings.layout.gpus(),
+        "gpus": point.tuned.gpus(),
+        "workers": point.pools.last().map(|pool| pool.count),
+        "prefill": prefill,
         "layout": settings.layout,
         "conc": point.conc,
         "draft_len": point.draft_len(),
@@ -242,7 +341,10 @@ fn fields(point: &PlannedPoint, request: &Request) -> Value {
         "max_num_batched_tokens": settings.token_budget,
         "capture_sizes": settings.ladder,
         "gpu_memory_utilization": settings.fraction,
-        "mooncake_segment_gib": settings.offload.map(|(_, size)| size.gib()),
+        "mooncake_segment_gib": segment(point.tuned.prefill.as_ref().unwrap_or(settings)),
+        "offload": point.host_tier,
+        "dram_utilization": point.host_tier.as_ref().and_then(|tier| tier.dram_utilization),
+        "cost_per_million_tokens": request.cost_per_million(forecast.tput_per_gpu),
         "tput_per_gpu": forecast.tput_per_gpu,
         "tput_low": forecast.tput_per_gpu / interval,
         "tput_high": forecast.tput_per_gpu * interval,
@@ -259,18 +361,23 @@ fn fields(point: &PlannedPoint, request: &Request) -> Value {
     })
 }
 
-pub fn json(plan: &Plan, request: &Request) -> String {
+pub fn document(plan: &Plan, request: &Request) -> Value {
     let site = request.tuner.site;
-    let rejected =
-        plan.rejected.iter().map(|rejection| json!({"layout": rejection.layout, "reason": rejection.reason}));
-    super::json(json!({
+    let rejected = plan.rejected.iter().map(|Rejection { layout, role, prefill, runs, reason }| {
+        json!({"layout": layout, "role": role.name(), "prefill_layout": prefill, "runs": runs, "reason": reason})
+    });
+    let reasons = reasons(plan, request).into_iter().map(|(_, text)| text);
+    json!({
         "model": site.weights.model.name,
+        "gpu": site.gpu.name,
         "engine": site.engine.name(),
         "engine_version": site.release.version.to_string(),
         "points": plan.points.iter().map(|point| fields(point, request)).collect::<Vec<_>>(),
         "rejected": rejected.collect::<Vec<_>>(),
-        "reasons": reasons(plan, request).into_iter().map(|(_, text)| text).collect::<Vec<_>>(),
-    }))
+        "smallest_setup": plan.smallest.map(|layout| json!({"gpus": layout.gpus(), "layout": layout})),
+        "unserved": plan.unserved,
+        "reasons": reasons.chain(plan.points.is_empty().then(|| nothing_fits(plan, request))).collect::<Vec<_>>(),
+    })
 }
 
 /// The forecast in a few words, for a recipe's comment.

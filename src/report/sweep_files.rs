@@ -36,6 +36,8 @@ pub struct SweepPoint {
     pub lengths: Option<(u32, u32)>,
     /// The backend's name.
     pub offload: Option<&'static str>,
+    /// The share of host memory that its pools take.
+    pub dram_utilization: Option<f64>,
     pub pools: Vec<Pool>,
     /// Written above the point's variant.
     pub comment: String,
@@ -165,6 +167,9 @@ fn entry(
         let names = srt::variant_names(&points);
         let path = format!("benchmarks/{tree}/srt-slurm-recipes/{dir}/{file}");
         recipes.push((path, srt::recipe(&sweep.cluster, &points, &names)?));
+        if let Some(most) = points.iter().filter_map(|it| it.point.dram_utilization).reduce(f64::max) {
+            block["dram-utilization"] = most.into();
+        }
         block["search-space"] = rows(&points, &names, &file).into();
         scenarios.entry(scenario).or_default().push(block);
     }
@@ -235,7 +240,7 @@ fn golden(sweep: &Sweep, curve: &Curve) -> Result<[(String, String); 2]> {
 }
 
 /// One harmless part of a path, whatever the text.
-fn file_name(text: &str) -> String {
+pub fn file_name(text: &str) -> String {
     let name = text.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "-");
     if name.trim_matches('.').is_empty() { "unnamed".into() } else { name }
 }

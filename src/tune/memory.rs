@@ -54,13 +54,24 @@ pub fn shortfall(worker: &Worker, ledger: &Ledger, risk: f64) -> Option<String> 
     let (weights, request) =
         (ledger.weights.total(), ledger.footprint.peak(worker.max_len, worker.token_budget));
     if weights > ledger.total {
-        Some(format!("weights take {weights} of a GPU's {}", ledger.total))
+        Some(format!(
+            "weights take {weights} of a GPU's {}, {} too much",
+            ledger.total,
+            weights - ledger.total
+        ))
     } else if ledger.kv - ledger.kv_spread < request {
         let pool = ledger.kv.max(Bytes::ZERO);
+        let short = request + ledger.kv_spread - ledger.kv;
         Some(format!(
-            "weights of {weights} leave about {pool} for KV, and one full-length request needs {request}"
+            "weights of {weights} leave about {pool} for KV, and one full-length request needs {request}: {short} short of safe"
         ))
     } else {
-        (ledger.risk() > risk).then(|| format!("only {} is left at the peak", ledger.headroom))
+        (ledger.risk() > risk).then(|| {
+            format!(
+                "{} is left at the peak, a {:.0}% risk of running out",
+                ledger.headroom,
+                100.0 * ledger.risk()
+            )
+        })
     }
 }

@@ -8,6 +8,7 @@ pub fn write(settings: &Settings, context: Context) -> Launch {
     let layout = settings.layout;
     launch.set("tensor-parallel-size", Some(layout.stage_gpus()));
     launch.set("pipeline-parallel-size", Some(layout.pp).filter(|stages| *stages > 1));
+    launch.set("decode-context-parallel-size", Some(layout.dcp).filter(|ranks| *ranks > 1));
     launch.switch("enable-dp-attention", layout.dp > 1);
     launch.switch("enable-expert-parallel", layout.ep > 1);
     launch.set("kv-cache-dtype", Some("fp8"));

@@ -1,10 +1,10 @@
 //! SGLang's HiCache, and Mooncake behind it. Source: `HostKVCache` and `hybrid_pool_assembler.py`.
 
 use super::{V1, v};
-use crate::catalog::Attention;
-use crate::deployment::{HostPool, HostSize, Objection, Origin, Topic, Worker};
+use crate::catalog::{Attention, Drafter};
+use crate::deployment::{HostPool, HostSize, KvFormat, Objection, Origin, Topic, Worker};
 use crate::engine::flags::{Flags, Given, place, read};
-use crate::engine::{Context, mooncake};
+use crate::engine::{Context, Launch, Settings, mooncake};
 use crate::error::Result;
 use crate::units::{Bytes, GB, GIB};
 
@@ -13,15 +13,14 @@ pub fn add_pools(flags: &Flags, context: Context, worker: &mut Worker) -> Result
     let size = flags.get("hicache-size")?;
     let pool = match read(&size, Given::amount)?.filter(|gb| *gb > 0.0) {
         Some(gb) => {
-            if let Some(at) =
-                place(&size).filter(|_| context.model_is(&["deepseek_v4"]) && context.release.version < V1)
-            {
+            if let Some(at) = place(&size).filter(|_| needs_ratio(context)) {
                 let cause = "SGLang refuses hicache-size for this model's compressed cache";
                 worker
                     .objections
                     .push(Objection::new(Topic::FlagRefused, at, cause, "use hicache-ratio").by_version());
             }
-            let unit = GB * side_pools(context, worker);
+            let drafter = worker.draft.as_ref().and_then(|draft| draft.drafter.as_ref());
+            let unit = GB * side_pools(context, worker.cache.format, drafter);
             HostPool::per_gpu("HiCache", unit * gb, (unit, ""), Origin::new("hicache-size", place(&size)))
         }
         None => {
@@ -56,18 +55,39 @@ pub fn add_pools(flags: &Flags, context: Context, worker: &mut Worker) -> Result
     Ok(())
 }
 
+fn needs_ratio(context: Context) -> bool {
+    context.model_is(&["deepseek_v4"]) && context.release.version < V1
+}
+
+/// Rounded down, so that the pool and its side pools stay within the planned size.
+pub fn write(launch: &mut Launch, settings: &Settings, context: Context) {
+    let Some((_, size)) = settings.offload else { return };
+    launch.switch("enable-hierarchical-cache", true);
+    if needs_ratio(context) {
+        launch.set(
+            "hicache-ratio",
+            settings.gpu_pool.map(|pool| ((100.0 * (size / pool)).floor() / 100.0).max(0.01)),
+        );
+    } else {
+        let drafter = settings.draft.as_ref().map(|(drafter, _)| drafter);
+        launch.set(
+            "hicache-size",
+            Some((size / GB / side_pools(context, KvFormat::Fp8, drafter)).floor().max(1.0)),
+        );
+    }
+}
+
 /// `hicache-size` sizes the KV pool alone. Indexer keys, a draft's cache and, before 0.5.17, states come on top.
-fn side_pools(context: Context, worker: &Worker) -> f64 {
+fn side_pools(context: Context, format: KvFormat, drafter: Option<&Drafter>) -> f64 {
     let Some(model) = context.model() else { return 1.0 };
     let index = model.attention.iter().find_map(|group| match group {
         Attention::Mla(mla) => {
-            let entry = worker.cache.format.size().0 * f64::from(mla.kv_rank + mla.rope_dim);
+            let entry = format.size().0 * f64::from(mla.kv_rank + mla.rope_dim);
             mla.sparse.as_ref().map(|indexer| f64::from(indexer.dim + 4) / entry)
         }
         _ => None,
     });
     let cached: u32 = model.attention.iter().filter(|group| !group.is_linear()).map(Attention::layers).sum();
-    let drafter = worker.draft.as_ref().and_then(|draft| draft.drafter.as_ref());
     let draft = f64::from(drafter.map_or(0, |drafter| drafter.layers)) / f64::from(cached.max(1));
     let states = if model.has_linear_attention() && context.release.version < v(17) { 1.0 } else { 0.0 };
     1.0 + index.unwrap_or(0.0) + draft + states

@@ -1,6 +1,6 @@
 //! Spelling a plan's settings as an SGLang launch.
 
-use super::{V1, v};
+use super::{V1, offload, v};
 use crate::catalog::DraftMethod;
 use crate::engine::{Context, Engine, Launch, Settings};
 
@@ -40,5 +40,7 @@ pub fn write(settings: &Settings, context: Context) -> Launch {
             launch.set("speculative-num-draft-tokens", Some(len + 1));
         }
     }
+    launch.set("disaggregation-transfer-backend", settings.hands_off.then_some("nixl"));
+    offload::write(&mut launch, settings, context);
     launch
 }

@@ -20,7 +20,11 @@ pub fn write(settings: &Settings, context: Context) -> Launch {
     if let Some(fraction) = settings.fraction {
         cache["free_gpu_memory_fraction"] = fraction.into();
     }
+    if let Some((_, size)) = settings.offload {
+        cache["host_cache_size"] = (size.0 as u64).into();
+    }
     launch.set("kv_cache_config", Some(cache));
+    launch.set("cache_transceiver_config", settings.hands_off.then(|| json!({"backend": "DEFAULT"})));
     let graphs =
         settings.requests_captured().map(|sizes| json!({"enable_padding": true, "batch_sizes": sizes}));
     launch.set("cuda_graph_config", graphs);

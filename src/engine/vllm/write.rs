@@ -38,14 +38,26 @@ pub fn write(settings: &Settings, context: Context) -> Launch {
         }
         launch.set(super::draft::CONFIG, Some(config));
     }
-    if let Some((Offload::Mooncake, segment)) = settings.offload {
-        let connector = json!({
-            "kv_connector": "MooncakeStoreConnector",
-            "kv_role": "kv_both",
-            "kv_load_failure_policy": "recompute",
-        });
-        launch.set("kv-transfer-config", Some(connector));
-        mooncake::attach(&mut launch, segment);
-    }
+    let handoff = settings.hands_off.then(|| json!({"kv_connector": "NixlConnector", "kv_role": "kv_both"}));
+    let store = settings.offload.map(|(tool, size)| match tool {
+        Offload::Mooncake => {
+            mooncake::attach(&mut launch, size);
+            json!({"kv_connector": "MooncakeStoreConnector", "kv_role": "kv_both", "kv_load_failure_policy": "recompute"})
+        }
+        Offload::Cpu | Offload::Hicache => {
+            let extra = json!({"cpu_bytes_to_use_per_rank": size.0 as u64});
+            json!({"kv_connector": "SimpleCPUOffloadConnector", "kv_role": "kv_both", "kv_connector_extra_config": extra})
+        }
+    });
+    let connector = match (handoff, store) {
+        (Some(handoff), Some(store)) => {
+            let extra = json!({"connectors": [handoff, store]});
+            Some(
+                json!({"kv_connector": "MultiConnector", "kv_role": "kv_both", "kv_connector_extra_config": extra}),
+            )
+        }
+        (handoff, store) => handoff.or(store),
+    };
+    launch.set("kv-transfer-config", connector);
     launch
 }

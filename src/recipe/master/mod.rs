@@ -3,6 +3,8 @@
 mod pattern;
 mod row;
 
+pub use row::OFFLOAD_CEILING_MIB;
+
 use std::sync::Arc;
 
 use rayon::prelude::*;

@@ -14,7 +14,7 @@ use crate::source::Span;
 use crate::source::yaml::Node;
 
 /// InferenceX counts no more of a node's memory than this towards an offload budget: 3 TB.
-const OFFLOAD_CEILING_MIB: u64 = 2_861_022;
+pub const OFFLOAD_CEILING_MIB: u64 = 2_861_022;
 
 /// What all rows of an entry share.
 pub struct Sweep {

@@ -34,7 +34,14 @@ fn point(catalog: &Catalog, conc: u32, workers: Workers, offload: Option<Offload
         Pool { role, count: 1, gpus: Some(tp), launch }
     });
     let comment = format!("point {conc}\nbase: broken");
-    SweepPoint { conc, lengths: None, offload: offload.map(Offload::name), pools: pools.collect(), comment }
+    SweepPoint {
+        conc,
+        lengths: None,
+        dram_utilization: None,
+        offload: offload.map(Offload::name),
+        pools: pools.collect(),
+        comment,
+    }
 }
 
 fn sweep(points: Vec<SweepPoint>) -> Sweep {

@@ -1,0 +1,55 @@
+//! A launch as the program, arguments and files that start it by hand.
+
+use serde_json::Value;
+
+use super::{Engine, Flag, Launch, MOONCAKE_CONFIG};
+use crate::deployment::Role;
+
+const OPTIONS_FILE: &str = "llm_api_options.yaml";
+
+pub struct Command {
+    /// Names and contents, to be written first.
+    pub files: Vec<(String, String)>,
+    pub env: Vec<(String, String)>,
+    pub words: Vec<String>,
+}
+
+impl Command {
+    pub fn new(launch: &Launch, role: Role) -> Self {
+        let program: &[&str] = match launch.engine {
+            Engine::Vllm => &["vllm", "serve"],
+            Engine::Sglang => &["python3", "-m", "sglang.launch_server", "--model-path"],
+            Engine::Trtllm => &["trtllm-serve"],
+            Engine::Atom => &["python3", "-m", "atom.entrypoints.openai_server", "--model"],
+        };
+        let mut words: Vec<String> = program.iter().map(ToString::to_string).collect();
+        words.extend(launch.model.iter().map(|model| model.text.clone()));
+        let mut files: Vec<_> =
+            launch.files.iter().map(|(name, file)| (name.clone(), file.text.clone())).collect();
+        let mut env: Vec<_> =
+            launch.env.iter().map(|(name, word)| (name.clone(), word.text.clone())).collect();
+        if launch.files.contains_key(MOONCAKE_CONFIG) {
+            env.push(("MOONCAKE_CONFIG_PATH".into(), MOONCAKE_CONFIG.into()));
+        }
+        if launch.engine == Engine::Trtllm {
+            // Most of its options have no flag, and JSON is YAML.
+            files.push((OPTIONS_FILE.into(), Value::from_iter(launch.flags.iter().map(option)).to_string()));
+            words.extend(["--extra_llm_api_options".into(), OPTIONS_FILE.into()]);
+        } else {
+            for flag in &launch.flags {
+                words.push(format!("--{}", flag.name));
+                words.extend(flag.values.iter().map(|word| word.text.clone()));
+            }
+        }
+        // In a recipe, srt-slurm adds this.
+        if launch.engine == Engine::Sglang && role != Role::Aggregated {
+            words.extend(["--disaggregation-mode".into(), role.name().into()]);
+        }
+        Self { files, env, words }
+    }
+}
+
+fn option(flag: &Flag) -> (String, Value) {
+    let typed = || serde_json::from_str(&flag.text()).unwrap_or_else(|_| flag.text().into());
+    (flag.name.clone(), if flag.values.is_empty() { true.into() } else { typed() })
+}

@@ -1,0 +1,96 @@
+//! One arrangement of workers at one load, with the draft lengths that it could run.
+
+use super::Request;
+use super::frontier::Spot;
+use crate::cost::forecast::Forecast;
+use crate::deployment::{Layout, Load, Workload};
+use crate::tune::draft::{self, DraftOption};
+use crate::tune::point::{Split, Tuned, Tuner};
+
+pub const LONGEST_DRAFT: u32 = 8;
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub load: Load,
+    pub split: Option<Split>,
+    /// One for each of `drafts`, no drafting first.
+    pub sketches: Vec<Tuned>,
+    pub drafts: Vec<DraftOption>,
+    /// Those that keep the request's pins and limits.
+    pub allowed: Vec<DraftOption>,
+    best: usize,
+}
+
+impl Candidate {
+    /// With `near`, tries only the lengths beside that one. The error says what is short.
+    pub fn new(
+        request: &Request,
+        layout: Layout,
+        split: Option<Split>,
+        conc: u32,
+        near: Option<u32>,
+    ) -> Result<Self, String> {
+        let tuner = Tuner { split, ..request.tuner };
+        let load = Load { conc, workload: request.workload.clone() };
+        let mut sketches = vec![tuner.sketch(layout, 0, &load)?];
+        let (shortest, longest) = match (request.space.draft_len, near) {
+            (Some(len), _) => (len, len),
+            (None, Some(len)) => (len.saturating_sub(1), (len + 1).min(LONGEST_DRAFT)),
+            (None, None) => (1, LONGEST_DRAFT),
+        };
+        let mut fault = format!("no draft of {} is known", tuner.site.weights.model.name);
+        for len in (shortest.max(1)..=longest).filter(|_| tuner.site.drafter().is_some()) {
+            match tuner.sketch(layout, len, &load).and_then(|sketch| runnable(sketch, &load)) {
+                Ok(sketch) => sketches.push(sketch),
+                Err(reason) => fault = reason,
+            }
+        }
+        let compare = |sketch: &Tuned| {
+            draft::compare(&sketch.assessment, &sketches[0].assessment, request.rule_of_thumb)
+        };
+        let drafts: Vec<DraftOption> = sketches.iter().filter_map(compare).collect();
+        let pinned = |i: &usize| request.space.draft_len.is_none_or(|len| len == drafts[*i].draft_len);
+        let by_merit = |a: &usize, b: &usize| drafts[*a].merit.total_cmp(&drafts[*b].merit);
+        let breach = |i: usize| request.limits.breach(&sketches[i].forecast);
+        let allowed: Vec<usize> = (0..drafts.len()).filter(pinned).filter(|i| breach(*i).is_none()).collect();
+        let Some(best) = allowed.iter().copied().max_by(by_merit) else {
+            let closest = (0..drafts.len()).filter(pinned).max_by(by_merit).and_then(breach);
+            return Err(closest.map_or(fault, |breach| format!("at concurrency {conc}, {breach}")));
+        };
+        let allowed = allowed.into_iter().map(|i| drafts[i]).collect();
+        Ok(Self { load, split, sketches, drafts, allowed, best })
+    }
+
+    pub fn forecast(&self) -> &Forecast {
+        &self.sketches[self.best].forecast
+    }
+
+    pub fn draft_len(&self) -> u32 {
+        self.drafts[self.best].draft_len
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.sketches[self.best].settings.layout
+    }
+
+    pub fn gpus(&self) -> u32 {
+        self.sketches[self.best].gpus()
+    }
+
+    pub fn spot(&self) -> Spot {
+        (self.forecast().end_to_end_interactivity(), self.forecast().tput_per_gpu)
+    }
+}
+
+/// An agentic run pins the golden acceptance, so a length without one cannot be run.
+fn runnable(sketch: Tuned, load: &Load) -> Result<Tuned, String> {
+    let draft = sketch.assessment.system.deployment.workers.iter().find_map(|worker| worker.draft.as_ref());
+    let len = draft.map_or(0, |draft| draft.len);
+    let golden = draft
+        .and_then(|draft| draft.golden.as_ref())
+        .is_some_and(|curve| curve.thinking_on.contains_key(&len));
+    match golden || matches!(load.workload, Workload::Fixed { .. }) {
+        true => Ok(sketch),
+        false => Err(format!("{len} draft tokens have no golden acceptance value")),
+    }
+}
