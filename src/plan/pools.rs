@@ -45,10 +45,14 @@ pub fn pairings(request: &Request, decoders: &[Layout]) -> Pairings {
     let all = layouts::candidates(site, room, Default::default());
     let mut ranked: Vec<(Layout, f64)> = all.into_par_iter().filter_map(speed).collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let fastest = ranked.first().map_or(1.0, |best| best.1);
+    // Handing a cache over from pipeline stages is not something that every connector can do.
+    let unpiped = ranked.iter().find(|(layout, _)| layout.pp == 1).copied();
+    let fastest = unpiped.or(ranked.first().copied()).map_or(1.0, |best| best.1);
     let (mut kept, mut slower) = (Vec::<Layout>::new(), Vec::new());
     for (layout, speed) in ranked {
-        if kept.len() < PREFILLERS && kept.iter().all(|other| other.gpus() != layout.gpus()) {
+        if layout.pp > 1 && unpiped.is_some() {
+            slower.push((layout, "a pipeline prefills only where no other layout fits".into()));
+        } else if kept.len() < PREFILLERS && kept.iter().all(|other| other.gpus() != layout.gpus()) {
             kept.push(layout);
         } else {
             let share = 100.0 * speed / fastest;

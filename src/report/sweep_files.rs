@@ -190,8 +190,9 @@ fn entry(
 /// A row names its variant where the launcher could not find it by layout and concurrency.
 fn rows(points: &[Described], names: &[String], file: &str) -> Vec<Value> {
     let rows = points.iter().zip(names).map(|(this, name)| {
-        let alike =
-            points.iter().filter(|other| other.point.conc == this.point.conc && other.row == this.row);
+        // The launcher does not compare an ATOM variant's layout with the row's.
+        let same_row = |other: &Described| other.row == this.row || this.kind.engine == Engine::Atom.name();
+        let alike = points.iter().filter(|other| other.point.conc == this.point.conc && same_row(other));
         let is_named = this.kind.multinode || alike.count() > 1;
         let mut row = this.row.clone();
         row["srt-recipe"] = if is_named { format!("{file}:{name}") } else { file.into() }.into();
