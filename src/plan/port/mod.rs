@@ -58,7 +58,9 @@ pub fn port(target: &Target, cluster: &str, catalog: &Catalog, options: &Options
     for step in STEPS {
         let master = Master::of(points.first().unwrap_or(first))?;
         let mut wishes = Vec::new();
-        for point in &points {
+        // Another launcher may pick another script, which belongs to the sweeps already on that cluster.
+        let is_own = |point: &&Point| source.iter().any(|old| old.id.recipe == point.id.recipe);
+        for point in points.iter().filter(is_own) {
             let Ok(deployment) = point.deploy(catalog, options) else { continue };
             let (system, master) = (&oracle.size(deployment), &master);
             for (index, (pool, (worker, sized))) in point.started().zip(system.pools()).enumerate() {
