@@ -5,8 +5,6 @@ use serde_json::Value;
 use super::{Engine, Flag, Launch, MOONCAKE_CONFIG};
 use crate::deployment::Role;
 
-const OPTIONS_FILE: &str = "llm_api_options.yaml";
-
 pub struct Command {
     /// Names and contents, to be written first.
     pub files: Vec<(String, String)>,
@@ -33,8 +31,9 @@ impl Command {
         }
         if launch.engine == Engine::Trtllm {
             // Most of its options have no flag, and JSON is YAML.
-            files.push((OPTIONS_FILE.into(), Value::from_iter(launch.flags.iter().map(option)).to_string()));
-            words.extend(["--extra_llm_api_options".into(), OPTIONS_FILE.into()]);
+            let name = format!("{}_options.yaml", role.name());
+            files.push((name.clone(), Value::from_iter(launch.flags.iter().map(option)).to_string()));
+            words.extend(["--extra_llm_api_options".into(), name]);
         } else {
             for flag in &launch.flags {
                 words.push(format!("--{}", flag.name));

@@ -166,7 +166,7 @@ fn entry(
         };
         let names = srt::variant_names(&points);
         let path = format!("benchmarks/{tree}/srt-slurm-recipes/{dir}/{file}");
-        recipes.push((path, srt::recipe(&sweep.cluster, &points, &names)?));
+        recipes.push((path, srt::recipe(sweep, &points, &names)?));
         if let Some(most) = points.iter().filter_map(|it| it.point.dram_utilization).reduce(f64::max) {
             block["dram-utilization"] = most.into();
         }

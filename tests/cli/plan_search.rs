@@ -160,3 +160,9 @@ fn a_printed_command_predicts_what_was_planned() {
         assert_eq!(read["points"][0]["tput_per_gpu"], answer(&line)["points"][0]["tput_per_gpu"]);
     }
 }
+
+#[test]
+fn a_model_that_thinks_only_when_asked_is_asked() {
+    let plan = round_trip("--model minimax-m3 --gpu b200 --tp 8 --pp 2 --conc 4 --draft-len 3");
+    assert_eq!(plan["points"][0]["gpus"], 16);
+}

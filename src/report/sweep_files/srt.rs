@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value, json};
 
-use super::{Described, yaml};
-use crate::catalog::Cluster;
+use super::{Described, Sweep, yaml};
 use crate::engine::{Engine, Flag, Launch, MOONCAKE_CONFIG};
 use crate::error::{Error, Result};
 
@@ -19,8 +18,8 @@ pub fn variant_names(points: &[Described]) -> Vec<String> {
     points.iter().map(|described| described.point.conc).map(name).collect()
 }
 
-pub fn recipe(cluster: &Cluster, points: &[Described], names: &[String]) -> Result<String> {
-    let variants = points.iter().map(|point| variant(cluster, point)).collect::<Result<Vec<_>>>()?;
+pub fn recipe(sweep: &Sweep, points: &[Described], names: &[String]) -> Result<String> {
+    let variants = points.iter().map(|point| variant(sweep, point)).collect::<Result<Vec<_>>>()?;
     let mut base =
         variants.iter().cloned().reduce(|a, b| shared(&a, &b).unwrap_or_default()).unwrap_or_default();
     // Labels stay with their variant, even when it is the only one.
@@ -33,7 +32,7 @@ pub fn recipe(cluster: &Cluster, points: &[Described], names: &[String]) -> Resu
     Ok(text)
 }
 
-fn variant(cluster: &Cluster, described: &Described) -> Result<Value> {
+fn variant(Sweep { cluster, curve, .. }: &Sweep, described: &Described) -> Result<Value> {
     let Described { point, kind, row, gpus } = described;
     let mut recipe = json!({
         "engine": point.pools.first().map(|pool| pool.launch.engine.name()),
@@ -62,6 +61,10 @@ fn variant(cluster: &Cluster, described: &Described) -> Result<Value> {
         let options = json!({"store_config": config});
         recipe["services"] =
             json!([{"name": "mooncake-master", "type": "mooncake-master", "options": options}]);
+    }
+    // The golden acceptance is that of thinking, which some models do only when asked.
+    if point.lengths.is_none() && curve.as_ref().is_some_and(|curve| !curve.thinking_off.is_empty()) {
+        recipe["benchmark"]["env"]["AIPERF_EXTRA_INPUTS"] = "thinking:true".into();
     }
     if !kind.multinode {
         recipe["benchmark"]["env"]["CONC"] = point.conc.to_string().into();
