@@ -77,6 +77,8 @@ constants:
   # The shared pool, in forward passes of the largest size. Kimi-K3's 262 graphs up to 8,192 tokens took 14.84 GiB.
   graph_pool_copies: 1.4
   draft_graph_passes: 3
+  # For each graph. Logs of five models give 3 to 18; kernels compiled on first use add minutes that this leaves out.
+  capture_ms_per_layer: 7
 
   # These two were tuned on the incidents.
   long_context_share: 0.27

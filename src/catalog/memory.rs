@@ -61,6 +61,7 @@ pub struct MemoryConstants {
     pub kernels: Kernels,
     pub graph_pool_copies: f64,
     pub draft_graph_passes: f64,
+    pub capture_ms_per_layer: f64,
     pub long_context_share: f64,
     pub score_copies: f64,
     pub inside_spread: f64,

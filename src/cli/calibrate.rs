@@ -14,6 +14,7 @@ use crate::fit::memory::{Correction, Stated};
 use crate::fit::study::Method;
 use crate::fit::validation::Holdout;
 use crate::fit::{Priors, Sample};
+use crate::plan::backtest::backtest;
 use crate::recipe::Options;
 use crate::report::calibration::{self, FIGURE_NAME, Report};
 use crate::report::{corrections, output};
@@ -110,8 +111,16 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
     if let Some(dir) = &args.plots {
         output::write_all(dir, &calibration::figure(&study).files()?, args.force)?;
     }
-    let report =
-        Report { study: &study, dropped: &dropped, not_held_out: &not_held_out, corrections, written };
+    let by_layout = study.validations.iter().find(|validation| validation.holdout == Holdout::Layout);
+    let backtest = by_layout.map(|validation| backtest(&validation.held)).unwrap_or_default();
+    let report = Report {
+        backtest,
+        study: &study,
+        dropped: &dropped,
+        not_held_out: &not_held_out,
+        corrections,
+        written,
+    };
     Ok(Outcome::done(match args.format {
         Format::Text => report.text(),
         Format::Json => report.json(),

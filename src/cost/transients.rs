@@ -4,7 +4,7 @@ use super::Stack;
 use super::weights::stage_share;
 use crate::catalog::{Attention, MemoryConstants, Model};
 use crate::deployment::{BudgetRule, Deployment, Role, Worker, Workload};
-use crate::units::{Bytes, GIB, KIB};
+use crate::units::{Bytes, GIB, KIB, Seconds};
 
 /// Past this length, engines work through a cached context in pieces, so buffers stop growing.
 const GATHERED_CONTEXT: f64 = 131_072.0;
@@ -150,6 +150,12 @@ impl Transients<'_> {
         let each = platform.full_graph_kib * graphs.full.len() as f64
             + platform.piecewise_graph_kib * graphs.piecewise.len() as f64;
         KIB * each * layers + self.per_token() * (constants.graph_pool_copies * f64::from(graphs.largest()))
+    }
+
+    pub fn capture_time(&self) -> Seconds {
+        let layers =
+            f64::from(self.model().layers()) * stage_share(self.model().layers(), self.worker.layout.pp);
+        Seconds(self.constants.capture_ms_per_layer / 1e3) * (layers * self.worker.graphs.count() as f64)
     }
 
     pub fn late(&self) -> Late {

@@ -4,6 +4,7 @@ mod advice;
 mod candidate;
 mod climb;
 mod comparison;
+pub mod backtest;
 mod frontier;
 mod layouts;
 mod pools;

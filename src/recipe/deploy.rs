@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Point, Pool, Status};
 use crate::catalog::{Catalog, Curve, DraftIdentity, Gpu, Model, Weights, closest_curves};
-use crate::deployment::{Deployment, Draft, Host, Load, Scenario, Topic, Worker, Workload};
-use crate::engine::{self, Clues, Context, Version};
+use crate::deployment::{Deployment, Draft, Graphs, Host, Load, Scenario, Topic, Worker, Workload};
+use crate::engine::{self, Clues, Context, Settings, Version};
 use crate::error::{Error, Result};
 use crate::units::Bytes;
 
@@ -67,6 +67,24 @@ impl Point {
         self.first_pool()?;
         let gpu = self.find_gpu(catalog)?;
         self.weights(catalog, gpu).is_err().then(|| self.workers(None, gpu, options)).transpose()
+    }
+
+    /// What each worker would capture if its launch named no sizes.
+    pub fn default_graphs(&self, catalog: &Catalog, options: &Options) -> Result<Vec<Graphs>> {
+        let gpu = self.find_gpu(catalog)?;
+        let weights = self.weights(catalog, gpu)?;
+        let unlisted = |(pool, worker): (&Pool, Worker)| {
+            let release = pool.launch.engine.release(self.clues(options));
+            let context = Context { weights: Some(&weights), gpu, release: &release, role: pool.role };
+            let settings = Settings {
+                draft: worker.draft.and_then(|draft| Some((draft.drafter?, draft.len))),
+                max_seqs: Some(worker.max_seqs),
+                token_budget: Some(worker.token_budget),
+                ..Settings::new(worker.layout)
+            };
+            Ok(engine::read(&engine::write(pool.launch.engine, &settings, context), context)?.graphs)
+        };
+        self.pools()?.zip(self.workers(Some(&weights), gpu, options)?).map(unlisted).collect()
     }
 
     /// The pools that start any worker, or why there are none.

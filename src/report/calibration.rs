@@ -12,6 +12,7 @@ use crate::fit::memory::Correction;
 use crate::fit::study::{Accuracy, Errors, Score, Study, Validation};
 use crate::fit::validation::Holdout;
 use crate::fit::{Miss, Sample};
+use crate::plan::backtest::Backtest;
 use crate::results::Pools;
 
 pub const FIGURE_NAME: &str = "accuracy";
@@ -21,6 +22,7 @@ const MOST_CAUSES: usize = 12;
 
 pub struct Report<'a> {
     pub study: &'a Study<'a>,
+    pub backtest: Backtest,
     pub dropped: &'a [Error],
     /// Asked for, but the rows are all of one group.
     pub not_held_out: &'a [Holdout],
@@ -59,6 +61,7 @@ impl Report<'_> {
         text += &format!("Fitted {}, dropped {}.\n", counted(fitted.len(), "row"), self.dropped.len());
         text += &section("Error on the fitted rows", &errors);
         text.extend(validations.iter().map(validation_text));
+        text += &backtest_text(self.backtest);
         text.extend(self.not_held_out.iter().map(|holdout| {
             format!("\nAll rows are of one {}, so none can be held out.\n", subject(*holdout))
         }));
@@ -89,11 +92,27 @@ impl Report<'_> {
             "rows": fitted.len(), "source": calibration.source, "out": self.written,
             "before": by_figure(*before), "after": by_figure(*after), "intervals": calibration.intervals,
             "cross_validation": validations.iter().map(validation_json).collect::<Value>(),
-            "not_held_out": self.not_held_out,
+            "backtest": self.backtest, "not_held_out": self.not_held_out,
             "memory": self.corrections.iter().map(super::corrections::json).collect::<Value>(),
             "worst": worst.collect::<Value>(), "dropped": dropped.collect::<Value>(),
         }))
     }
+}
+
+fn backtest_text(Backtest { coverage, drafting }: Backtest) -> String {
+    let coverage = coverage.map(|c| {
+        let [ours, third, hindsight] = [c.by_forecast, c.every_third, c.with_hindsight].map(|share| percent(Some(share)));
+        format!(
+            "On {}, choosing a third of the points by these forecasts keeps {ours} of the area under the measured \
+             frontier; every third point keeps {third}, and choosing with hindsight {hindsight}.",
+            counted(c.sweeps, "sweep")
+        )
+    });
+    let drafting = drafting.map(|d| {
+        let (points, ours, always) = (counted(d.pairs, "point"), 100.0 * d.by_forecast, 100.0 * d.always_drafting);
+        format!("On {points} run both ways, drafting only where the forecast says so loses {ours:.2}% of throughput; always drafting loses {always:.2}%.")
+    });
+    coverage.into_iter().chain(drafting).map(|text| format!("\n{}", labelled("", &text))).collect()
 }
 
 fn validation_text(Validation { holdout, overall, slices, .. }: &Validation) -> String {

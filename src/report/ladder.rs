@@ -7,7 +7,9 @@ use super::point_names::{self, Answers};
 use super::terminal::labelled;
 use crate::check::{range, sizes};
 use crate::deployment::{GraphMode, LadderUnit};
-use crate::tune::survey::{Comparison, Price, Rung, Survey};
+use crate::tune::ladder_choice::{Comparison, Priced};
+use crate::tune::survey::{Price, Rung, Survey};
+use crate::units::GIB;
 
 pub fn json(answers: &Answers<Vec<Survey>>) -> String {
     point_names::json(
@@ -29,11 +31,17 @@ fn survey_json(Survey { worker, rungs, comparison }: &Survey) -> Value {
     });
     json!({
         "role": worker.role, "unit": worker.graphs.unit, "sizes": worker.graphs.sizes(worker.width()),
-        "loss": comparison.as_ref().map(|comparison| comparison.loss),
-        "best": comparison.as_ref().map(|comparison| json!({ "sizes": comparison.best, "loss": comparison.best_loss })),
+        "loss": comparison.as_ref().map(|comparison| comparison.written.loss),
+        "written": comparison.as_ref().map(|comparison| priced_json(&comparison.written)),
+        "default": comparison.as_ref().map(|comparison| priced_json(&comparison.default)),
+        "best": comparison.as_ref().and_then(|comparison| comparison.best.as_ref()).map(priced_json),
         "objections": objections.collect::<Value>(),
         "dispatch": rungs.iter().map(rung).collect::<Value>(),
     })
+}
+
+fn priced_json(Priced { sizes, graphs, loss, memory, capture }: &Priced) -> Value {
+    json!({ "sizes": sizes, "graphs": graphs, "loss": loss, "memory_gib": *memory / GIB, "capture_s": capture.0 })
 }
 
 pub fn text(answers: &Answers<Vec<Survey>>) -> String {
@@ -58,13 +66,26 @@ fn survey_text(Survey { worker, rungs, comparison }: &Survey) -> String {
     text += &labelled(&format!("sizes in {unit}: "), &sizes(&worker.graphs.sizes(width)));
     text += &format!("\n{}\n", grouped(rungs, comparison.is_some()).text());
     text + &match comparison {
-        Some(Comparison { loss, best, best_loss }) => {
-            let (loss, best_loss) = (100.0 * loss, 100.0 * best_loss);
-            format!("Padding adds {loss:.1}% to decode time, and {best_loss:.1}% with the best ladder.\n")
-                + &labelled("best: ", &sizes(best))
-        }
+        Some(comparison) => comparison_text(comparison),
         None => "No times: they need a known model, and a worker that decodes.\n".into(),
     }
+}
+
+fn comparison_text(Comparison { written, default, best }: &Comparison) -> String {
+    let mut table = Table::new(["ladder", "graphs", "decode time lost", "memory", "capture time"]);
+    let ladders =
+        [("as written", Some(written)), ("engine's default", Some(default)), ("best", best.as_ref())];
+    for (name, ladder) in ladders.into_iter().filter_map(|(name, ladder)| Some((name, ladder?))) {
+        table.row([
+            name.into(),
+            ladder.graphs.to_string(),
+            format!("{:.1}%", 100.0 * ladder.loss),
+            format!("{:.1}", ladder.memory),
+            format!("{:.0} s", ladder.capture.0),
+        ]);
+    }
+    let advice = best.as_ref().map(|best| labelled("best decode sizes: ", &sizes(&best.sizes)));
+    format!("{}\n{}", table.text(), advice.as_deref().unwrap_or("No ladder fits in that memory.\n"))
 }
 
 /// A row for each run of batches that share a graph, or that all fit theirs exactly.

@@ -51,7 +51,7 @@ impl Figures for Vec<Survey> {
             let loss = survey
                 .comparison
                 .as_ref()
-                .map(|c| (format!("{role} time lost"), format!("{:.1}%", 100.0 * c.loss)));
+                .map(|c| (format!("{role} time lost"), format!("{:.1}%", 100.0 * c.written.loss)));
             let sizes = crate::check::sizes(&worker.graphs.sizes(worker.width()));
             [
                 (format!("{role} sizes"), sizes),

@@ -4,6 +4,7 @@ pub mod described;
 pub mod draft;
 pub mod extrapolation;
 pub mod ladder;
+pub mod ladder_choice;
 pub mod memory;
 pub mod point;
 pub mod site;

@@ -1,12 +1,9 @@
-//! A worker's ladder batch by batch, beside the best one with as many graphs.
+//! A worker's ladder batch by batch, beside the others that it could have.
 
-use super::ladder;
+use super::ladder_choice::Comparison;
 use crate::cost::padding::Padding;
-use crate::deployment::{Dispatch, Graphs, Role, Worker};
+use crate::deployment::{Dispatch, Role, Worker};
 use crate::units::Seconds;
-
-/// A ladder with fewer full graphs than this is compared with one that has this many.
-const FEWEST_GRAPHS: usize = 16;
 
 pub struct Survey {
     pub worker: Worker,
@@ -32,31 +29,10 @@ pub struct Price {
     pub share: f64,
 }
 
-/// Losses are shares of the ideal decode time.
-pub struct Comparison {
-    pub loss: f64,
-    /// In the engine's unit.
-    pub best: Vec<u32>,
-    pub best_loss: f64,
-}
-
 impl Survey {
-    pub fn new(worker: &Worker, padding: Option<&Padding>) -> Self {
+    pub fn new(worker: &Worker, padding: Option<&Padding>, comparison: Option<Comparison>) -> Self {
         let padding = padding.filter(|_| worker.role != Role::Prefill);
-        let comparison = padding.map(|padding| Comparison::new(worker, padding));
         Self { worker: worker.clone(), rungs: rungs(worker, padding), comparison }
-    }
-}
-
-impl Comparison {
-    pub fn new(worker: &Worker, padding: &Padding) -> Self {
-        let graphs = &worker.graphs;
-        let best = Graphs {
-            full: ladder::best(padding, worker, graphs.full.len().max(FEWEST_GRAPHS)),
-            unit: graphs.unit,
-            ..Graphs::default()
-        };
-        Self { loss: padding.loss(graphs), best: best.sizes(worker.width()), best_loss: padding.loss(&best) }
     }
 }
 

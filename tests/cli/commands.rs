@@ -23,6 +23,22 @@ fn a_ladder_needs_no_model_and_fails_when_the_engine_would() {
 }
 
 #[test]
+fn a_tighter_budget_of_graphs_loses_more_time_and_is_kept() {
+    let best = |budget: &str| {
+        let launch = "--gpu b200 --conc 48 -- vllm serve openai/gpt-oss-120b --max-num-seqs 64";
+        run(&format!("ladder --format json {budget} {launch}")).json()["points"][0]["workers"][0]["best"]
+            .clone()
+    };
+    let (few, many) = (best("--graphs 2"), best("--graphs 20"));
+    assert_eq!((few["sizes"].as_array().unwrap().len(), few["sizes"][1].as_u64()), (2, Some(64)));
+    assert!(few["loss"].as_f64() > many["loss"].as_f64());
+    let between = (few["memory_gib"].as_f64().unwrap() + many["memory_gib"].as_f64().unwrap()) / 2.0;
+    let within = best(&format!("--graph-memory {between:.3}GiB"));
+    assert!((3..20).contains(&within["sizes"].as_array().unwrap().len()));
+    assert!(best("--graph-memory 1MiB").is_null());
+}
+
+#[test]
 fn unusable_input_exits_with_two_and_names_the_cause() {
     for (line, cause) in [
         ("check --gpu b30 -- vllm serve kimi-k3", "the nearest is `b300`"),

@@ -4,7 +4,7 @@ use crate::check::rule::{Check, Class, Example, Rule, Subject};
 use crate::check::sessions::agentic;
 use crate::check::sizes;
 use crate::deployment::{GraphMode, Knob, LadderUnit};
-use crate::tune::survey::Comparison;
+use crate::tune::ladder_choice::best_sizes;
 
 pub const RULE: Rule = Rule {
     name: "eager-batches",
@@ -47,7 +47,7 @@ fn check(subject: &Subject) -> Option<Fault> {
         ),
         _ => String::new(),
     };
-    let best = Comparison::new(worker, &missed.padding).best;
+    let best = best_sizes(worker, &missed.padding);
     let fix = format!("capture these sizes: {}", sizes(&best));
     // The number of agent requests in flight is uncertain, so its tail alone is no ground for a warning.
     let share: f64 = missed.rungs.iter().filter_map(|rung| rung.price).map(|price| price.share).sum();
