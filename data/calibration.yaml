@@ -4,10 +4,10 @@
 schema: 1
 source: "6,081 results published by SemiAnalysis for InferenceX, September 2025 to November 2026"
 intervals:
-  measured_stack: {aggregated: 1.198, disaggregated: 1.211}
-  new_stack: {aggregated: 1.318, disaggregated: 1.371}
-  new_pair: {aggregated: 1.318, disaggregated: 1.371}
-  new_model_or_gpu: {aggregated: 1.514, disaggregated: 1.606}
+  measured_stack: {aggregated: 1.2, disaggregated: 1.206}
+  new_stack: {aggregated: 1.324, disaggregated: 1.324}
+  new_pair: {aggregated: 1.324, disaggregated: 1.336}
+  new_model_or_gpu: {aggregated: 1.523, disaggregated: 1.545}
 base:
   dense_bandwidth: 0.8791
   expert_bandwidth: 0.7883
