@@ -27,7 +27,7 @@ pub use calibration::{Calibration, Interval, LEVELS, Novelty, Trait, Traits};
 pub use checkpoint::{Checkpoint, Format};
 pub use cluster::Cluster;
 pub use coefficients::{Coefficient, Coefficients};
-pub use file::{SCHEMA, parse};
+pub use file::{SCHEMA, line_with_key, parse};
 pub use gpu::{Gpu, Vendor};
 pub use layers::{Attention, Dense, Ffn, Linear, Moe};
 pub use lookup::Weights;

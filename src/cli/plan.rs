@@ -10,13 +10,17 @@ use crate::cost::acceptance::RuleOfThumb;
 use crate::deployment::{Host, Workload};
 use crate::engine::{Clues, Engine, Offload, Version};
 use crate::error::{Error, Result};
+use crate::plan::policy::{self, Policy};
 use crate::plan::{self, Plan, Request};
 use crate::recipe::Options;
 use crate::report::sweep_files::{self, Sweep, SweepPoint};
 use crate::report::{self, output, plan_commands, plan_comparison, plan_figures};
+use crate::tune::own_acceptance;
 use crate::tune::point::Tuner;
 use crate::tune::site::Site;
 use crate::units::{Bytes, MIB};
+
+const MOST_POINTS: u16 = 64;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -54,8 +58,20 @@ pub struct Args {
     #[arg(long, value_name = "VERSION")]
     engine_version: Option<Version>,
     /// The most points in the sweep
-    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u16).range(2..=64))]
+    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u16).range(2..=i64::from(MOST_POINTS)))]
     points: u16,
+    /// As many points as this many GPU-hours pay for
+    #[arg(long, value_name = "H", conflicts_with_all = ["points", "conc", "path"], value_parser = plan_search::positive)]
+    gpu_hours: Option<f64>,
+    /// Add the first load past the last useful one
+    #[arg(long, conflicts_with_all = ["conc", "path"])]
+    probe_cliff: bool,
+    /// Tokens a step: `golden`, a measurement such as 2.4@3 for 3 draft tokens, or a curve file
+    #[arg(long, value_name = "SOURCE", default_value = "golden", conflicts_with = "path")]
+    acceptance: String,
+    /// Submission rules: `inferencex`, `none` or a file; also shows what they cost [default: inferencex]
+    #[arg(long, value_name = "RULES", conflicts_with = "path")]
+    policy: Option<String>,
     /// Compare draft lengths by AL / (1 + m (K - 1) + f) instead of our step model
     #[arg(long, value_name = "m=M,f=F")]
     rule_of_thumb: Option<RuleOfThumb>,
@@ -175,15 +191,29 @@ fn site<'a>(args: &Args, cluster: &Cluster, catalog: &'a Catalog) -> Result<Site
         engine: args.engine,
         release: args.engine.release(Clues { stated: args.engine_version, ..Clues::default() }),
         curves: &catalog.curves,
+        acceptance: own_acceptance::curve(&args.acceptance)?,
     })
 }
 
-fn request<'a>(args: &Args, site: &'a Site, price: Option<f64>, catalog: &'a Catalog) -> Result<Request<'a>> {
+fn request<'a>(
+    args: &Args,
+    site: &'a Site,
+    price: Option<f64>,
+    policy: Policy,
+    catalog: &'a Catalog,
+) -> Result<Request<'a>> {
     let tuner = Tuner::new(Oracle::new(catalog), site, offload(args)?, args.search.risk);
     Ok(Request {
-        tuner: Tuner { pins: args.search.pins(), ..tuner },
+        tuner: Tuner {
+            pins: args.search.pins(),
+            most_offload: policy.offload_per_gpu(site.host.gpus_per_node),
+            ..tuner
+        },
         workload: workload(args, site, catalog)?,
-        points: args.points.into(),
+        points: args.gpu_hours.map_or(args.points, |_| MOST_POINTS).into(),
+        gpu_hours: args.gpu_hours,
+        probe_cliff: args.probe_cliff,
+        policy,
         rule_of_thumb: args.rule_of_thumb,
         space: args.search.space(site.host.gpus_per_node),
         limits: args.search.limits(),
@@ -240,13 +270,20 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
     }
     let clusters = args.gpu.iter().map(|gpu| cluster(args, gpu, catalog)).collect::<Result<Vec<_>>>()?;
     let sites = clusters.iter().map(|cluster| site(args, cluster, catalog)).collect::<Result<Vec<_>>>()?;
+    let policy = Policy::named(args.policy.as_deref().unwrap_or("inferencex"))?;
     let mut plans = Vec::new();
     for (i, site) in sites.iter().enumerate() {
         if sites[..i].iter().any(|earlier| earlier.gpu.name == site.gpu.name) {
             return Err(Error::new(format!("--gpu names {} twice", site.gpu.name)));
         }
-        let request = request(args, site, args.price.get(i).or(args.price.first()).copied(), catalog)?;
-        plans.push((plan::plan(&request), request));
+        let under =
+            |policy| request(args, site, args.price.get(i).or(args.price.first()).copied(), policy, catalog);
+        let request = under(policy)?;
+        let mut plan = plan::plan(&request);
+        if args.policy.is_some() && policy != Policy::default() {
+            plan.policy_cost = Some(policy::Cost::between(&plan, &plan::plan(&under(Policy::default())?)));
+        }
+        plans.push((plan, request));
     }
     write(args, &plans, &clusters)?;
     let text = match (args.format, plans.as_slice()) {

@@ -1,7 +1,7 @@
 //! One arrangement of workers at one load, with the draft lengths that it could run.
 
-use super::Request;
 use super::frontier::Spot;
+use super::{Request, running};
 use crate::cost::forecast::Forecast;
 use crate::deployment::{Layout, Load, Workload};
 use crate::tune::draft::{self, DraftOption};
@@ -40,7 +40,7 @@ impl Candidate {
         };
         let mut fault = format!("no draft of {} is known", tuner.site.weights.model.name);
         for len in (shortest.max(1)..=longest).filter(|_| tuner.site.drafter().is_some()) {
-            match tuner.sketch(layout, len, &load).and_then(|sketch| runnable(sketch, &load)) {
+            match tuner.sketch(layout, len, &load).and_then(|sketch| runnable(sketch, request)) {
                 Ok(sketch) => sketches.push(sketch),
                 Err(reason) => fault = reason,
             }
@@ -77,19 +77,26 @@ impl Candidate {
         self.sketches[self.best].gpus()
     }
 
+    pub fn gpu_hours(&self) -> f64 {
+        running::gpu_hours(&self.sketches[self.best].assessment)
+    }
+
     pub fn spot(&self) -> Spot {
         (self.forecast().end_to_end_interactivity(), self.forecast().tput_per_gpu)
     }
 }
 
-/// An agentic run pins the golden acceptance, so a length without one cannot be run.
-fn runnable(sketch: Tuned, load: &Load) -> Result<Tuned, String> {
+/// On sessions, a length needs a known acceptance, and under some policies a golden one.
+fn runnable(sketch: Tuned, request: &Request) -> Result<Tuned, String> {
     let draft = sketch.assessment.system.deployment.workers.iter().find_map(|worker| worker.draft.as_ref());
     let len = draft.map_or(0, |draft| draft.len);
     let golden = draft
         .and_then(|draft| draft.golden.as_ref())
-        .is_some_and(|curve| curve.thinking_on.contains_key(&len));
-    match golden || matches!(load.workload, Workload::Fixed { .. }) {
+        .is_some_and(|curve| !request.policy.golden_lengths_only || curve.thinking_on.contains_key(&len));
+    match golden
+        || request.tuner.site.acceptance.is_some()
+        || matches!(request.workload, Workload::Fixed { .. })
+    {
         true => Ok(sketch),
         false => Err(format!("{len} draft tokens have no golden acceptance value")),
     }

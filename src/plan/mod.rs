@@ -1,15 +1,17 @@
 //! A whole sweep: which layout, draft length and settings at which concurrencies.
 
 mod advice;
+pub mod backtest;
 mod candidate;
 mod climb;
 mod comparison;
-pub mod backtest;
 mod frontier;
 mod layouts;
+pub mod policy;
 mod pools;
 pub mod port;
 pub mod review;
+pub mod running;
 mod search;
 
 pub use comparison::{Comparison, compare};
@@ -28,6 +30,11 @@ pub struct Request<'a> {
     pub tuner: Tuner<'a>,
     pub workload: Workload,
     pub points: usize,
+    /// Fewer points are taken until they cost no more than this.
+    pub gpu_hours: Option<f64>,
+    /// Whether to add the first load past the last point.
+    pub probe_cliff: bool,
+    pub policy: policy::Policy,
     /// Replaces our step costs when draft lengths are compared.
     pub rule_of_thumb: Option<RuleOfThumb>,
     pub space: Space,
@@ -86,6 +93,8 @@ pub struct Plan {
     pub smallest: Option<Layout>,
     /// Pinned concurrencies that nothing can serve.
     pub unserved: Vec<u32>,
+    /// Only where the user named a policy.
+    pub policy_cost: Option<policy::Cost>,
 }
 
 pub struct PlannedPoint {

@@ -39,21 +39,24 @@ pub fn plan(request: &Request) -> Plan {
     let all = contenders(climbs.iter().filter_map(|(_, climb)| climb.as_ref().ok()), request);
     let spots: Vec<Spot> = all.iter().map(|candidate| candidate.spot()).collect();
     let mut chosen: Vec<&Candidate> = match request.space.concs.is_empty() {
-        true => frontier::cover(&spots, request.points).into_iter().map(|i| all[i]).collect(),
+        true => affordable(&all, &spots, request),
         false => all.clone(),
     };
     chosen.sort_by_key(|candidate| (candidate.load.conc, candidate.gpus()));
 
     let arm_of = |candidate: &Candidate| (candidate.layout(), candidate.split.map(|split| split.prefill));
     for (arm @ (layout, prefill), climb) in &climbs {
-        let members: Vec<&Candidate> = chosen.iter().copied().filter(|it| arm_of(it) == *arm).collect();
+        let mut members: Vec<&Candidate> = chosen.iter().copied().filter(|it| arm_of(it) == *arm).collect();
+        let heaviest = chosen.last().is_some_and(|last| arm_of(last) == *arm);
+        members
+            .extend(climb.iter().filter(|_| heaviest && request.probe_cliff).flat_map(|climb| &climb.beyond));
         plan.points.extend(finish_arm(request, &members));
         let role = if prefill.is_some() { Role::Decode } else { Role::Aggregated };
         let rejection = |runs, reason| Rejection { layout: *layout, role, prefill: *prefill, runs, reason };
         match climb {
             Err(reason) => plan.rejected.push(rejection(false, reason.clone())),
             Ok(climb) if members.is_empty() => plan.rejected.push(rejection(true, why_beaten(climb, &spots))),
-            Ok(climb) if chosen.last().is_some_and(|last| arm_of(last) == *arm) => {
+            Ok(climb) if heaviest && !request.probe_cliff => {
                 plan.beyond = climb.beyond.as_ref().map(|past| (past.load.conc, past.forecast().clone()));
             }
             Ok(_) => {}
@@ -65,6 +68,16 @@ pub fn plan(request: &Request) -> Plan {
     plan.unserved = request.space.concs.iter().copied().filter(unserved).collect();
     plan.smallest = plan.points.is_empty().then(|| smallest(request)).flatten();
     plan
+}
+
+/// The largest cover within the budget, else the cheapest point alone.
+fn affordable<'a>(all: &[&'a Candidate], spots: &[Spot], request: &Request) -> Vec<&'a Candidate> {
+    let cover = |count| frontier::cover(spots, count).into_iter().map(|i| all[i]).collect::<Vec<_>>();
+    let within = |chosen: &Vec<&Candidate>| {
+        request.gpu_hours.is_none_or(|most| chosen.iter().map(|it| it.gpu_hours()).sum::<f64>() <= most)
+    };
+    let cheapest = || all.iter().copied().min_by(|a, b| a.gpu_hours().total_cmp(&b.gpu_hours()));
+    (1..=request.points).rev().map(cover).find(within).unwrap_or_else(|| cheapest().into_iter().collect())
 }
 
 /// Two layouts of one size at one load would tell nearly the same story, so only the better one competes.

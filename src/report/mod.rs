@@ -13,6 +13,7 @@ pub mod plan;
 pub mod plan_commands;
 pub mod plan_comparison;
 pub mod plan_figures;
+mod plan_running;
 pub mod plot;
 mod point_names;
 pub mod points;

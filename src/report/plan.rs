@@ -200,7 +200,8 @@ fn reasons(plan: &Plan, request: &Request) -> Vec<(&'static str, String)> {
         ("Error", Some(error(heavy))),
         ("Caution", caution(plan)),
     ];
-    reasons.into_iter().filter_map(|(heading, text)| Some((heading, text?))).collect()
+    let reasons = reasons.into_iter().filter_map(|(heading, text)| Some((heading, text?)));
+    reasons.chain(super::plan_running::reasons(plan, request)).collect()
 }
 
 fn layouts(plan: &Plan) -> Option<String> {
@@ -376,6 +377,7 @@ pub fn document(plan: &Plan, request: &Request) -> Value {
         "rejected": rejected.collect::<Vec<_>>(),
         "smallest_setup": plan.smallest.map(|layout| json!({"gpus": layout.gpus(), "layout": layout})),
         "unserved": plan.unserved,
+        "running": super::plan_running::json(plan, request),
         "reasons": reasons.chain(plan.points.is_empty().then(|| nothing_fits(plan, request))).collect::<Vec<_>>(),
     })
 }

@@ -26,6 +26,7 @@ pub fn deploy(point: &Described, catalog: &Catalog) -> Result<Deployment> {
     let engine: Engine = point.framework.parse()?;
     let cluster = catalog.cluster_for(&gpu.name);
     let mut site = Site {
+        acceptance: None,
         weights: catalog.weights(&point.model, point.precision.as_deref(), gpu.vendor)?,
         gpu: Arc::clone(gpu),
         host: Host {

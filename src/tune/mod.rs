@@ -6,6 +6,7 @@ pub mod extrapolation;
 pub mod ladder;
 pub mod ladder_choice;
 pub mod memory;
+pub mod own_acceptance;
 pub mod point;
 pub mod site;
 pub mod stops;

@@ -24,6 +24,8 @@ pub struct Tuner<'a> {
     pub oracle: Oracle<'a>,
     pub site: &'a Site<'a>,
     pub offload: Option<Offload>,
+    /// The largest host pool allowed for one GPU.
+    pub most_offload: Option<Bytes>,
     pub risk: f64,
     pub pins: Pins,
     /// `None` for one worker that both prefills and decodes.
@@ -94,7 +96,7 @@ pub fn generous(site: &Site, layout: Layout, draft_len: u32, ranks: u32, load: &
 impl<'a> Tuner<'a> {
     /// For one aggregated worker, with nothing pinned.
     pub fn new(oracle: Oracle<'a>, site: &'a Site<'a>, offload: Option<Offload>, risk: f64) -> Self {
-        Self { oracle, site, offload, risk, pins: Pins::default(), split: None }
+        Self { oracle, site, offload, most_offload: None, risk, pins: Pins::default(), split: None }
     }
 
     /// A first estimate, with a plain ladder and all the host memory there is. The error says what is short.
@@ -179,6 +181,7 @@ impl<'a> Tuner<'a> {
             if let (Some((tool, _)), Some(pool)) = (settings.offload, worker.host_pools.first()) {
                 let fits = largest_host_pool(sized, pool)
                     .ok_or("the node has no host memory to spare for a pool")?;
+                let fits = self.most_offload.map_or(fits, |most| fits.min(most));
                 // A host tier only adds to the GPU's cache once it is the larger of the two.
                 let useful = |forecast: &Forecast| forecast.working_set.max(sized.ledger.kv * 1.5);
                 let needed =

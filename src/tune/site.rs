@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::catalog::{Curve, Drafter, Gpu, Weights, closest_curves};
+use crate::catalog::{Curve, Drafter, Gpu, Lengths, Weights, closest_curves};
 use crate::deployment::{Deployment, Host, Load, Role, Worker};
 use crate::engine::{self, Context, Engine, Launch, Release, Settings};
 use crate::error::Result;
@@ -15,6 +15,8 @@ pub struct Site<'a> {
     pub engine: Engine,
     pub release: Release,
     pub curves: &'a [Curve],
+    /// The user's own, for every length. It replaces `curves`.
+    pub acceptance: Option<Lengths>,
 }
 
 impl Site<'_> {
@@ -33,7 +35,9 @@ impl Site<'_> {
     /// Settings are spelled for the engine and read back, so a plan sees just what `check` would.
     pub fn worker(&self, role: Role, count: u32, settings: &Settings) -> Result<Worker> {
         let mut worker = Worker { count, ..engine::read(&self.launch(role, settings), self.context(role))? };
-        if let Some(draft) = &mut worker.draft {
+        if let Some((draft, own)) = worker.draft.as_mut().zip(self.acceptance.as_ref()) {
+            draft.pinned = own.get(&draft.len).copied();
+        } else if let Some(draft) = &mut worker.draft {
             let curves = closest_curves(self.curves, &self.weights.model.names(), &draft.identity);
             draft.golden = curves.first().map(|curve| Arc::new((*curve).clone()));
         }

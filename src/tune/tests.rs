@@ -15,6 +15,7 @@ const TP8: Layout = Layout::tensor_parallel(8);
 
 fn assess(model: &str, layout: Layout, draft_len: u32, conc: u32, workload: Workload) -> Assessment {
     let site = Site {
+        acceptance: None,
         weights: CATALOG.weights(model, None, Vendor::Nvidia).unwrap(),
         gpu: CATALOG.gpu("b300").unwrap().clone(),
         host: Host { memory: None, gpus_per_node: 8, share_enforced: false },

@@ -7,6 +7,7 @@ mod improve;
 mod incidents;
 mod load_rules;
 mod plan;
+mod plan_running;
 mod plan_search;
 mod recipe_rules;
 mod rules;
