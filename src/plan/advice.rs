@@ -8,8 +8,8 @@ use crate::cost::{Assessment, Oracle};
 use crate::deployment::{Deployment, Graphs, HostSize, Knob, Origin, Role, Worker, Workload};
 use crate::source::Span;
 use crate::tune::draft::merit;
+use crate::tune::ladder_choice::best_sizes;
 use crate::tune::memory::{SAFE_RISK, highest_safe_fraction, largest_host_pool};
-use crate::tune::survey::Comparison;
 
 const WORTH_A_CHANGE: f64 = 0.02;
 /// The chance of running out of memory from which a lower fraction is advised whatever it costs.
@@ -102,7 +102,7 @@ impl Subject<'_> {
     fn ladder(&self) -> Option<Advice> {
         let graphs = &self.worker.graphs;
         let padding = self.assessment.padding(self.pool).filter(|_| self.worker.role != Role::Prefill)?;
-        let best = Comparison::new(self.worker, &padding).best;
+        let best = best_sizes(self.worker, &padding);
         let tokens_each =
             self.worker.width() / graphs.in_unit(self.worker.width(), self.worker.width()).max(1);
         let full = best.iter().map(|size| size * tokens_each).collect();
