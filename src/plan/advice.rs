@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::port::{MOST_FRACTION, ample_seqs, in_own_unit};
+use super::port::{ample_seqs, in_own_unit};
 use crate::cost::forecast::{Forecast, Sized};
 use crate::cost::{Assessment, Oracle};
 use crate::deployment::{Deployment, Graphs, HostSize, Knob, Origin, Role, Worker, Workload};
@@ -10,6 +10,7 @@ use crate::source::Span;
 use crate::tune::draft::merit;
 use crate::tune::ladder_choice::best_sizes;
 use crate::tune::memory::{SAFE_RISK, highest_safe_fraction, largest_host_pool};
+use crate::tune::point::MOST_FRACTION;
 
 const WORTH_A_CHANGE: f64 = 0.02;
 /// The chance of running out of memory from which a lower fraction is advised whatever it costs.

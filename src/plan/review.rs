@@ -7,15 +7,11 @@ use super::advice::{Advice, advise};
 use crate::catalog::Catalog;
 use crate::cost::forecast::Forecast;
 use crate::cost::{Assessment, Oracle};
-use crate::deployment::{Load, Objection, Workload};
+use crate::deployment::{Load, Objection};
 use crate::error::{Error, Result};
 use crate::recipe::{Options, Point, PointId};
 use crate::units::Bytes;
 
-/// Loading weights and capturing graphs, before a point's first request.
-const START_UP_HOURS: f64 = 0.25;
-const AGENTIC_HOURS: f64 = 1.0;
-const REQUESTS_A_CLIENT: f64 = 10.0;
 /// Past the cliff, a prefix is less likely than this to be cached.
 const FALLEN: f64 = 0.65;
 /// Neighbours further apart than this on either axis leave a gap. Doubling the concurrency leaves none.
@@ -69,16 +65,11 @@ pub struct Gap {
 
 impl Figures {
     fn new(assessment: &Assessment, forecast: &Forecast) -> Self {
-        let deployment = &assessment.system.deployment;
-        let hours = match deployment.load {
-            Some(Load { workload: Workload::Agentic(_), .. }) => AGENTIC_HOURS,
-            _ => REQUESTS_A_CLIENT * forecast.latency.0 / 3600.0,
-        };
         Self {
-            gpus: deployment.gpus(),
+            gpus: assessment.system.deployment.gpus(),
             tput_per_gpu: forecast.tput_per_gpu,
             interactivity: forecast.end_to_end_interactivity(),
-            gpu_hours: f64::from(deployment.gpus()) * (START_UP_HOURS + hours),
+            gpu_hours: super::running::gpu_hours(assessment),
         }
     }
 

@@ -9,9 +9,9 @@ use crate::units::Seconds;
 
 /// An assumed time to load weights, compile and capture.
 const START_UP: Seconds = Seconds(15.0 * 60.0);
-/// InferenceX replays sessions for an hour, and sends each fixed-length client ten requests after two to warm up.
+/// InferenceX replays sessions for an hour, and sends each fixed-length client ten requests.
 const REPLAY: Seconds = Seconds(3600.0);
-const REQUESTS: f64 = 12.0;
+const REQUESTS: f64 = 10.0;
 /// The calibration misses the gain from drafting by about this much, on the rows that it was fitted to.
 pub const GAIN_ERROR: f64 = 0.06;
 
@@ -23,7 +23,7 @@ pub fn gpu_hours(assessment: &Assessment) -> f64 {
     };
     let run = match load.workload {
         Workload::Agentic(_) => REPLAY,
-        Workload::Fixed { osl, .. } => (forecast.ttft + forecast.tpot * f64::from(osl)) * REQUESTS,
+        Workload::Fixed { .. } => forecast.latency * REQUESTS,
     };
     f64::from(deployment.gpus()) * (START_UP + run).0 / 3600.0
 }

@@ -238,14 +238,15 @@ fn drafting(light: &PlannedPoint, heavy: &PlannedPoint, rule: Option<RuleOfThumb
         let best = drafted.clone().max_by(|a, b| a.speedup.total_cmp(&b.speedup));
         let DraftOption { draft_len, acceptance, break_even, speedup, .. } =
             *drafted.clone().find(|option| option.draft_len == point.draft_len()).or(best)?;
-        let conc = point.conc;
+        let (conc, give) = (point.conc, if draft_len == 1 { "token gives" } else { "tokens give" });
         Some(format!(
-            "At {conc}, {draft_len} tokens give {speedup:.2}x (acceptance {acceptance:.2}, break-even {break_even:.2})."
+            "At {conc}, {draft_len} {give} {speedup:.2}x (acceptance {acceptance:.2}, break-even {break_even:.2})."
         ))
     };
     let source = if rule.is_some() { "Your rule of thumb" } else { "As a rule of thumb there" };
     let rule = heavy.implied.map(|RuleOfThumb { m, f }| format!("{source}: m = {m:.2}, f = {f:.2}."));
-    let sentences: Vec<String> = [describe(light), describe(heavy), rule].into_iter().flatten().collect();
+    let mut sentences: Vec<String> = [describe(light), describe(heavy), rule].into_iter().flatten().collect();
+    sentences.dedup();
     (!sentences.is_empty()).then(|| sentences.join(" "))
 }
 

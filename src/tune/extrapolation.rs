@@ -10,7 +10,9 @@ const ROUNDING: f64 = 0.006;
 /// The reasons why a forecast is an extrapolation; none when it is not.
 pub fn reasons(assessment: &Assessment) -> Vec<String> {
     let stack = assessment.novelty.caveat().map(String::from);
-    stack.into_iter().chain(unmeasured_acceptance(assessment)).collect()
+    let pipelined = assessment.system.deployment.workers.iter().any(|worker| worker.layout.pp > 1);
+    let pipeline = pipelined.then(|| "the built-in calibration has no result with pipeline stages".into());
+    stack.into_iter().chain(pipeline).chain(unmeasured_acceptance(assessment)).collect()
 }
 
 /// Only sessions use golden lengths: on random prompts, acceptance is a calibrated coefficient.

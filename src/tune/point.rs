@@ -11,7 +11,7 @@ use crate::engine::{Offload, Settings};
 use crate::units::{Bytes, GIB};
 
 /// Engines refuse a budget that is more than is free at start, so a plan never asks for more than this.
-const MOST_FRACTION: f64 = 0.95;
+pub const MOST_FRACTION: f64 = 0.95;
 /// Decode graphs in a planned ladder. More gain under 0.1% and cost memory and capture time.
 pub const GRAPHS: usize = 24;
 /// Piecewise sizes for steps that hold a short prefill. Longer ones hide their launch time.

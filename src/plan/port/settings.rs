@@ -9,10 +9,9 @@ use crate::engine;
 use crate::recipe::{Line, Master, Point, Pool};
 use crate::source::splice;
 use crate::tune::memory::{SAFE_RISK, highest_safe_fraction, largest_host_pool, lowest_fraction_that_starts};
+use crate::tune::point::MOST_FRACTION;
 use crate::units::{Bytes, GIB};
 
-/// Engines refuse a budget that is more than is free at start.
-pub const MOST_FRACTION: f64 = 0.95;
 const WORTH_FREEING: Bytes = Bytes(2.0 * GIB.0);
 /// Mixed steps up to this many tokens gain from a piecewise graph.
 const MIXED_TOKENS: u32 = 512;
