@@ -7,7 +7,7 @@ use super::advice::{Advice, advise};
 use crate::catalog::Catalog;
 use crate::cost::forecast::Forecast;
 use crate::cost::{Assessment, Oracle};
-use crate::deployment::{Load, Objection};
+use crate::deployment::Objection;
 use crate::error::{Error, Result};
 use crate::recipe::{Options, Point, PointId};
 use crate::units::Bytes;
