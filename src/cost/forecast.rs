@@ -15,6 +15,9 @@ use crate::catalog::{Coefficients, MemoryConstants, Sessions};
 use crate::deployment::{Deployment, Load, Worker, Workload};
 use crate::units::{Bytes, BytesPerSec, Seconds};
 
+/// Past the cliff, a prefix is less likely than this to be cached.
+const FALLEN: f64 = 0.65;
+
 /// Fixed-length requests are 0.8 to 1.0 times their nominal length.
 pub const MEAN_LENGTH: f64 = 0.9;
 const SETTLING_ROUNDS: usize = 14;
@@ -329,6 +332,11 @@ impl Forecast {
         1.0 / (self.tpot_p90.0 + self.typical.ttft.0 / self.request.output)
     }
 
+    /// Whether sessions are past the cache cliff.
+    pub fn has_fallen(&self) -> bool {
+        self.hit < FALLEN
+    }
+
     /// What holds the point back most.
     pub fn limit(&self) -> Limit {
         let State { step, stall, tpot, cap, prefill_load, .. } = self.typical;
@@ -342,9 +350,11 @@ impl Forecast {
             (Limit::Overhead, overhead),
             (Limit::Prefill, stall * self.accepted),
         ];
-        let missing = self.request.new < self.request.input && self.hit < 0.9;
+        let missing = self.working_set > Bytes::ZERO && self.hit < 0.9;
         match cap {
-            _ if missing && (stall / tpot > 0.3 || prefill_load > 0.5) => Limit::CacheMisses,
+            _ if missing && (self.has_fallen() || stall / tpot > 0.3 || prefill_load > 0.5) => {
+                Limit::CacheMisses
+            }
             Some(Cap::BatchLimit) => Limit::Batch,
             Some(Cap::KvPool) => Limit::KvPool,
             None if prefill_load > 0.9 => Limit::Prefill,

@@ -12,8 +12,6 @@ use crate::error::{Error, Result};
 use crate::recipe::{Options, Point, PointId};
 use crate::units::Bytes;
 
-/// Past the cliff, a prefix is less likely than this to be cached.
-const FALLEN: f64 = 0.65;
 /// Neighbours further apart than this on either axis leave a gap. Doubling the concurrency leaves none.
 const WIDE: f64 = 2.2;
 
@@ -94,7 +92,7 @@ fn assess(point: &Point, catalog: &Catalog, options: &Options) -> Result<Reviewe
         id: point.id.clone(),
         figures: Figures::new(&assessment, forecast),
         interval: assessment.interval,
-        past_cliff: point.id.isl.is_none() && forecast.hit < FALLEN,
+        past_cliff: point.id.isl.is_none() && forecast.has_fallen(),
         dominated_by: None,
         drop: false,
         advice: advise(oracle, &assessment, forecast),

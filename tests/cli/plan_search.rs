@@ -63,6 +63,14 @@ fn any_model_gpu_and_engine_gives_recipes_that_read_back_or_a_reason() {
 }
 
 #[test]
+fn a_plan_stops_where_every_prefix_is_lost_even_if_prefill_is_cheap() {
+    let plan = round_trip(
+        "--model qwen3-0.6b --gpu b200 --engine sglang --host-memory 2000GiB --max-gpus 24 --kv-offload hicache",
+    );
+    assert!(!list(&plan, "points").is_empty());
+}
+
+#[test]
 fn each_host_tier_is_sized_in_its_own_unit() {
     for (engine, tool, unit) in [("vllm", "cpu", 1.0), ("trtllm", "cpu", 1.0), ("sglang", "hicache", 1e9)] {
         let plan = round_trip(&format!(

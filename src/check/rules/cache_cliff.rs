@@ -1,7 +1,6 @@
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
 use crate::check::sessions::{agentic, retreat};
-use crate::cost::forecast::Forecast;
 use crate::deployment::{Knob, Role};
 
 pub const RULE: Rule = Rule {
@@ -24,18 +23,13 @@ pub const RULE: Rule = Rule {
     check: Check::Pool(|subject| check(subject).into_iter().collect()),
 };
 
-/// Chances that a prefix is still cached: before the cliff, and past it.
+/// The chance that a prefix is still cached, before the cliff.
 const HEALTHY: f64 = 0.9;
-const FALLEN: f64 = 0.65;
-
-pub fn has_fallen(forecast: &Forecast) -> bool {
-    forecast.hit < FALLEN
-}
 
 fn check(subject: &Subject) -> Option<Fault> {
     let (worker, sized) = (subject.worker, subject.sized);
     let (conc, forecast) = agentic(subject)?;
-    if worker.role == Role::Decode || !worker.cache.prefix_caching || !has_fallen(forecast) {
+    if worker.role == Role::Decode || !worker.cache.prefix_caching || !forecast.has_fallen() {
         return None;
     }
     let message = format!(

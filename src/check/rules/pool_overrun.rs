@@ -1,4 +1,3 @@
-use super::cache_cliff;
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
 use crate::check::sessions::{agentic, retreat};
@@ -37,7 +36,7 @@ fn check(subject: &Subject) -> Option<Fault> {
     let (conc, forecast) = agentic(subject)?;
     let full = |forecast: &Forecast| forecast.typical.cap == Some(Cap::KvPool);
     // Cache misses also pile requests up, and have their own finding.
-    if worker.role == Role::Prefill || !full(forecast) || cache_cliff::has_fallen(forecast) {
+    if worker.role == Role::Prefill || !full(forecast) || forecast.has_fallen() {
         return None;
     }
     let places = ledger.capacity(worker, forecast.request.context()).max(1.0) * f64::from(worker.ranks());
