@@ -27,7 +27,7 @@ pub struct Args {
     /// A catalog name, an InferenceX prefix, a Hugging Face id or the path of a config.json
     #[arg(long, required_unless_present = "path", default_value = "", hide_default_value = true)]
     model: String,
-    /// The GPU to plan for, or several to compare
+    /// The GPU or catalog cluster to plan for, or several to compare
     #[arg(long, required_unless_present = "path", value_delimiter = ',', value_name = "GPU,...")]
     gpu: Vec<String>,
     /// vllm, sglang, trtllm or atom
@@ -131,9 +131,9 @@ fn workload(args: &Args, site: &Site, catalog: &Catalog) -> Result<Workload> {
     }
 }
 
-fn cluster(args: &Args, gpu: &str, catalog: &Catalog) -> Result<Cluster> {
-    let gpu = catalog.gpu(gpu)?;
-    let usual = catalog.cluster_for(&gpu.name);
+fn cluster(args: &Args, label: &str, catalog: &Catalog) -> Result<Cluster> {
+    let usual = catalog.cluster_for(label);
+    let gpu = catalog.gpu(usual.map_or(label, |cluster| &cluster.gpu))?;
     let host_mib =
         args.host_memory.map(|memory| (memory / MIB) as u64).or(usual.map(|cluster| cluster.host_mib));
     Ok(Cluster {
