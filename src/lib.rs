@@ -12,6 +12,7 @@ mod plan;
 mod recipe;
 mod report;
 mod results;
+mod settings;
 mod sim;
 mod source;
 #[cfg(test)]

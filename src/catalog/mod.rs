@@ -27,7 +27,7 @@ pub use calibration::{Calibration, Interval, LEVELS, Novelty, Trait, Traits};
 pub use checkpoint::{Checkpoint, Format};
 pub use cluster::Cluster;
 pub use coefficients::{Coefficient, Coefficients};
-pub use file::{SCHEMA, line_with_key, parse};
+pub use file::{SCHEMA, line_with, line_with_key, parse};
 pub use gpu::{Gpu, Vendor};
 pub use layers::{Attention, Dense, Ffn, Linear, Moe};
 pub use lookup::Weights;
@@ -52,6 +52,8 @@ pub struct Catalog {
     pub models: Vec<Arc<Model>>,
     pub gpus: Vec<Arc<Gpu>>,
     pub clusters: Vec<Cluster>,
+    /// Those that a settings file states, which win over a checkout's.
+    pub stated_clusters: Vec<Cluster>,
     pub workloads: Vec<Arc<Sessions>>,
     pub curves: Vec<Curve>,
     pub calibration: Calibration,
@@ -95,6 +97,7 @@ impl Catalog {
             models: Vec::new(),
             gpus: Vec::new(),
             clusters: Vec::new(),
+            stated_clusters: Vec::new(),
             workloads: Vec::new(),
             curves: Vec::new(),
             configs: Vec::new(),

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::hugging_face::{self, Imported};
-use super::{Catalog, Checkpoint, Weights, file};
+use super::{Catalog, Checkpoint, Cluster, Weights, file, upsert};
 use crate::error::{Error, Result};
-use crate::source;
+use crate::source::{self, File};
 
 impl Catalog {
     /// Adds the folder's YAML files in the order of their names.
@@ -19,9 +19,12 @@ impl Catalog {
         if paths.is_empty() {
             return Err(Error::new(format!("`{}` holds no YAML file", folder.display())));
         }
+        self.add_files(paths.iter().map(|path| source::read_file(path)).collect::<Result<_>>()?)
+    }
+
+    pub fn add_files(&mut self, files: Vec<Arc<File>>) -> Result<()> {
         let mut models = Vec::new();
-        for path in paths {
-            let file = source::read_file(&path)?;
+        for file in files {
             match file::parse::<serde_yaml::Mapping>(&file)?.contains_key("name") {
                 true => models.push(file),
                 false => self.add_lists(&file)?,
@@ -29,6 +32,15 @@ impl Catalog {
         }
         // Last, since a model names its workload.
         models.iter().try_for_each(|file| self.add_model(file))
+    }
+
+    /// Facts about a cluster that win over every other record of it.
+    pub fn state_cluster(&mut self, cluster: Cluster) -> Result<()> {
+        cluster.validate().map_err(Error::new)?;
+        let cluster = Cluster { gpu: self.gpu(&cluster.gpu)?.name.clone(), ..cluster };
+        upsert(&mut self.clusters, vec![cluster.clone()], |cluster| &cluster.name);
+        upsert(&mut self.stated_clusters, vec![cluster], |cluster| &cluster.name);
+        Ok(())
     }
 
     /// Makes `typed` a model's name if it is the path of a config. Only for what the user typed:

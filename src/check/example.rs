@@ -26,4 +26,22 @@ macro_rules! checkout {
     };
 }
 
-pub(super) use {checkout, recipe};
+/// A one-row checkout, a replacement in its master config, and the entry that this adds to the changelog.
+macro_rules! change {
+    ($before:literal => $after:literal, $changelog:literal) => {
+        match $crate::check::example::checkout!(
+            ["conc-list: [8], worker: {tp: 8}"],
+            ["agg: {args: {tensor-parallel-size: 8}}"]
+        ) {
+            $crate::check::Example::Checkout { master, recipe } => $crate::check::Example::Change {
+                master,
+                recipe,
+                edit: [$before, $after],
+                changelog: $changelog,
+            },
+            other => other,
+        }
+    };
+}
+
+pub(super) use {change, checkout, recipe};

@@ -32,6 +32,7 @@ impl Severity {
     }
 }
 
+#[derive(Clone)]
 pub struct Fault {
     pub severity: Severity,
     pub at: Span,

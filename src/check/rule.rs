@@ -4,12 +4,14 @@ use serde::Serialize;
 
 use super::RULES;
 use super::fault::{Fault, Severity};
+use super::ignores::Ignore;
 use crate::cost::forecast::{Forecast, Sized};
 use crate::cost::{Assessment, Oracle};
 use crate::deployment::{Deployment, Topic, Worker};
 use crate::engine::Launch;
 use crate::error::{Error, Result};
-use crate::recipe::Point;
+use crate::recipe::diff::Pair;
+use crate::recipe::{Point, changelog};
 
 pub struct Rule {
     pub name: &'static str,
@@ -45,6 +47,8 @@ pub enum Example {
     Recipe(&'static str),
     /// A master config, and the `recipe.yaml` that its rows name.
     Checkout { master: &'static str, recipe: &'static str },
+    /// A checkout in a repository, and what a change adds to its master config and its changelog.
+    Change { master: &'static str, recipe: &'static str, edit: [&'static str; 2], changelog: &'static str },
 }
 
 pub(super) enum Check {
@@ -56,6 +60,19 @@ pub(super) enum Check {
     Undeployed(fn(&Point, &Error) -> Option<Fault>),
     /// Sees each pool of workers of a deployed point.
     Pool(fn(&Subject) -> Vec<Fault>),
+    /// Sees each ignore comment, once all other rules have run.
+    Comment(fn(&Ignore) -> Option<Fault>),
+    /// Sees each point that a change adds, alters or removes, where the checkout has a changelog.
+    Logged(fn(&Logged) -> Option<Fault>),
+}
+
+pub(super) struct Logged<'a> {
+    /// As it is now, or as it was if it is gone.
+    pub point: &'a Point,
+    pub pair: &'a Pair,
+    pub changelog: &'a str,
+    /// The entries that the change adds.
+    pub entries: &'a Result<Vec<changelog::Entry>>,
 }
 
 /// One pool of workers in its deployment.
@@ -72,6 +89,12 @@ impl Rule {
     pub fn named(name: &str) -> Result<&'static Self> {
         let found = RULES.iter().find(|rule| rule.name == name);
         found.ok_or_else(|| Error::unknown("rule", name, RULES.iter().map(|rule| rule.name)))
+    }
+
+    /// Accepts the name of a rule or of a class.
+    pub(super) fn check_name(name: &str) -> Result<()> {
+        let names = || RULES.iter().flat_map(|rule| [rule.name, rule.class.name()]);
+        if names().any(|known| known == name) { Ok(()) } else { Err(Error::unknown("rule", name, names())) }
     }
 }
 

@@ -1,17 +1,21 @@
-//! `check`: every rule on every point.
+//! `check`: every rule on every point, or on those that a change touches.
 
 use clap::ValueEnum;
 
+use super::Outcome;
+use super::project::Project;
 use super::target::Target;
-use super::{Format, Outcome};
-use crate::catalog::Catalog;
 use crate::check::{self, Severity, Verdict};
 use crate::cost::Oracle;
 use crate::error::Result;
-use crate::report::{findings, what_if};
+use crate::report::{change, comment, findings, github, sarif, what_if};
+use crate::source::Places;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Report only what changed since the merge base with this git revision
+    #[arg(long, value_name = "REV", conflicts_with_all = ["command", "set"])]
+    base: Option<String>,
     /// The least severity that makes the exit status 1
     #[arg(long, value_name = "LEVEL", default_value = "error")]
     fail_on: Level,
@@ -28,23 +32,52 @@ enum Level {
     Warning,
 }
 
-pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
-    let (oracle, options) = (Oracle::new(catalog), args.target.options());
-    let (judged, before) = args
-        .target
-        .answer(catalog, |point| Ok(check::judge(oracle, point, point.deploy(catalog, &options)?)))?;
-    let comparison = what_if::text(before.as_deref(), &judged);
-    let verdict = Verdict::new(judged);
-    let failed = verdict.reaches(match args.fail_on {
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A summary for a pull request
+    Markdown,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+pub fn run(args: &Args, project: &Project) -> Result<Outcome> {
+    let (target, catalog) = (&args.target, &project.catalog);
+    let failing = match args.fail_on {
         Level::Error => Severity::Error,
         Level::Warning => Severity::Warning,
-    });
+    };
+    let reading = target.as_written(catalog)?;
+    let places = Places::new(&reading.root);
+    if let Some(rev) = &args.base {
+        let (change, base) = target.against(rev, &reading, project)?;
+        let (verdict, compared) = (&change.verdict, Some((&change, &base)));
+        let text = match args.format {
+            Format::Text => change::text(&change, &base),
+            Format::Json => change::json(&change, &base),
+            Format::Github => github::annotations(verdict, compared, &places),
+            Format::Markdown => comment::markdown(verdict, compared),
+            Format::Sarif => sarif::log(verdict, &places),
+        };
+        return Ok(Outcome { text, failed: verdict.reaches(failing) });
+    }
+    let (oracle, options, silencing) = (Oracle::new(catalog), target.options(), target.silencing(project));
+    let (judged, before) = target.answer_for(reading.points, catalog, |point| {
+        Ok(check::judge(oracle, point, point.deploy(catalog, &options)?))
+    })?;
+    let verdict = Verdict::new(&judged, &silencing);
     let text = match args.format {
-        Format::Text => findings::text(&verdict) + &comparison,
+        Format::Text => findings::text(&verdict) + &what_if::text(before.as_deref(), &judged),
         Format::Json => what_if::json(
-            before.map(|before| findings::json(&Verdict::new(before))),
+            before.map(|before| findings::json(&Verdict::new(&before, &silencing))),
             findings::json(&verdict),
         ),
+        Format::Github => github::annotations(&verdict, None, &places),
+        Format::Markdown => comment::markdown(&verdict, None),
+        Format::Sarif => sarif::log(&verdict, &places),
     };
-    Ok(Outcome { text, failed })
+    Ok(Outcome { text, failed: verdict.reaches(failing) })
 }

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::project::Project;
 use super::{Outcome, TableFormat};
-use crate::catalog::Catalog;
-use crate::check::{self, Severity, Verdict};
+use crate::check::{self, Severity, Silencing, Verdict};
 use crate::cost::Oracle;
 use crate::error::{Error, Result};
 use crate::plan::{port, review};
@@ -40,7 +40,8 @@ pub struct Shared<'a> {
     pub format: TableFormat,
 }
 
-pub fn run(args: &Existing, path: &Path, shared: &Shared, catalog: &Catalog) -> Result<Outcome> {
+pub fn run(args: &Existing, path: &Path, shared: &Shared, project: &Project) -> Result<Outcome> {
+    let catalog = &project.catalog;
     let Shared { options, out, force, format } = shared;
     let as_json = match format {
         TableFormat::Csv => return Err(Error::new("an existing sweep is reported as text or json")),
@@ -52,14 +53,15 @@ pub fn run(args: &Existing, path: &Path, shared: &Shared, catalog: &Catalog) -> 
         if out.is_some() {
             return Err(Error::new("`--out` writes a port; name its `--cluster`"));
         }
-        let review = review::review(&recipe::read(&target, catalog)?, catalog, options);
+        let review = review::review(&recipe::read(&target, catalog)?.points, catalog, options);
         let text = if as_json { report::review::json(&review) } else { report::review::text(&review) };
         return Ok(Outcome { text, failed: review.points.is_empty() });
     };
     let port = port::port(&target, cluster, catalog, options)?;
     let judge =
         |point: &Point| Ok(check::judge(Oracle::new(catalog), point, point.deploy(catalog, options)?));
-    let verdict = Verdict::new(port.points.iter().map(|point| (point.clone(), judge(point))).collect());
+    let judged: Vec<_> = port.points.iter().map(|point| (point.clone(), judge(point))).collect();
+    let verdict = Verdict::new(&judged, &Silencing { levels: project.levels.clone(), partial: true });
     if let Some(dir) = out {
         output::write_all(dir, &patch::files(&port), *force)?;
     }

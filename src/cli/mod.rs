@@ -1,7 +1,6 @@
 //! The command line. Each command has a file, and returns what to print.
 
 mod calibrate;
-mod catalog;
 mod check;
 mod explain;
 mod import;
@@ -12,11 +11,11 @@ mod plan;
 mod plan_search;
 mod points;
 mod predict;
+mod project;
 mod simulate;
 mod target;
 
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
@@ -33,12 +32,8 @@ const UNUSABLE: u8 = 2;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// A folder of your own models, GPUs, clusters, workloads and acceptance curves
-    #[arg(long, global = true, value_name = "DIR", help_heading = "Catalog")]
-    catalog: Option<PathBuf>,
-    /// A file that `calibrate` wrote, instead of the built-in calibration
-    #[arg(long, global = true, value_name = "FILE", help_heading = "Catalog")]
-    calibration: Option<PathBuf>,
+    #[command(flatten)]
+    sources: project::Sources,
 }
 
 #[derive(Subcommand)]
@@ -109,19 +104,20 @@ pub fn run() -> ExitCode {
 }
 
 fn execute(matches: &ArgMatches) -> Result<Outcome> {
-    let Cli { command, catalog, calibration } =
-        Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
-    let catalog = catalog::load(catalog.as_deref(), calibration.as_deref(), matches)?;
+    let Cli { command, sources } = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
+    let project =
+        project::Project::open(sources, matches.subcommand().map_or(matches, |(_, options)| options))?;
+    let catalog = &project.catalog;
     match command {
-        Command::Plan(args) => plan::run(&args, &catalog),
-        Command::Check(args) => check::run(&args, &catalog),
-        Command::Predict(args) => predict::run(&args, &catalog),
-        Command::Simulate(args) => simulate::run(&args, &catalog),
-        Command::Ladder(args) => ladder::run(&args, &catalog),
-        Command::Points(args) => points::run(&args, &catalog),
-        Command::Import(args) => import::run(&args, &catalog),
-        Command::Calibrate(args) => calibrate::run(&args, &catalog),
-        Command::List(args) => list::run(&args, &catalog),
+        Command::Plan(args) => plan::run(&args, &project),
+        Command::Check(args) => check::run(&args, &project),
+        Command::Predict(args) => predict::run(&args, catalog),
+        Command::Simulate(args) => simulate::run(&args, catalog),
+        Command::Ladder(args) => ladder::run(&args, catalog),
+        Command::Points(args) => points::run(&args, catalog),
+        Command::Import(args) => import::run(&args, catalog),
+        Command::Calibrate(args) => calibrate::run(&args, catalog),
+        Command::List(args) => list::run(&args, catalog),
         Command::Explain(args) => explain::run(&args),
     }
 }

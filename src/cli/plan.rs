@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::improve::{self, Existing, Shared};
+use super::project::Project;
 use super::{Outcome, TableFormat, plan_search};
 use crate::catalog::{Catalog, Cluster};
 use crate::cost::Oracle;
@@ -247,7 +248,8 @@ fn write(args: &Args, plans: &[(Plan, Request)], clusters: &[Cluster]) -> Result
     Ok(())
 }
 
-pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
+pub fn run(args: &Args, project: &Project) -> Result<Outcome> {
+    let catalog = &project.catalog;
     if let Some(path) = &args.existing.path {
         let options = Options {
             engine_version: args.engine_version,
@@ -263,7 +265,7 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
             }
         };
         let shared = Shared { options, out: args.out.as_deref(), force: args.force, format };
-        return improve::run(&args.existing, path, &shared, catalog);
+        return improve::run(&args.existing, path, &shared, project);
     }
     if args.price.len() > 1 && args.price.len() != args.gpu.len() {
         return Err(Error::new("--price takes one figure, or one for each GPU"));

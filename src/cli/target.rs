@@ -1,15 +1,18 @@
 //! The options that name what to read: a path, or a launch command after `--`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{ValueEnum, value_parser};
 use rayon::prelude::*;
 
+use super::project::Project;
 use crate::catalog::Catalog;
+use crate::check::{Change, Revision, Silencing};
 use crate::deployment::Scenario;
 use crate::engine::{Version, WhatIf};
 use crate::error::{Error, Result};
-use crate::recipe::{self, Options, Point};
+use crate::recipe::{self, Options, Point, Reading};
+use crate::report::change::Base;
 use crate::units::Bytes;
 
 #[derive(clap::Args)]
@@ -88,7 +91,7 @@ impl Target {
 
     /// The target's points as `--set` leaves them.
     pub fn points(&self, catalog: &Catalog) -> Result<Vec<Point>> {
-        self.changed(self.as_written(catalog)?, catalog)
+        self.changed(self.as_written(catalog)?.points, catalog)
     }
 
     fn changed(&self, mut points: Vec<Point>, catalog: &Catalog) -> Result<Vec<Point>> {
@@ -104,10 +107,13 @@ impl Target {
     }
 
     /// The target's points, with the GPU and load that the options state.
-    fn as_written(&self, catalog: &Catalog) -> Result<Vec<Point>> {
+    pub fn as_written(&self, catalog: &Catalog) -> Result<Reading> {
+        self.loaded(self.read(catalog)?, catalog)
+    }
+
+    fn loaded(&self, mut reading: Reading, catalog: &Catalog) -> Result<Reading> {
         let gpu = self.gpu.as_ref().map(|name| catalog.gpu(name)).transpose()?;
-        let mut points = self.read(catalog)?;
-        for point in &mut points {
+        for point in &mut reading.points {
             if let Some(gpu) = gpu {
                 point.gpu = Some(gpu.name.clone());
                 point.cluster.take_if(|cluster| cluster.gpu != gpu.name);
@@ -120,7 +126,35 @@ impl Target {
                 (id.scenario, id.isl, id.osl) = (Some(Scenario::Fixed), self.isl, self.osl);
             }
         }
-        Ok(points)
+        Ok(reading)
+    }
+
+    pub fn silencing(&self, project: &Project) -> Silencing {
+        let other_load = self.conc.is_some() || self.isl.is_some() || self.workload.is_some();
+        let partial = self.config.is_some() || !self.set.is_empty() || other_load;
+        Silencing { levels: project.levels.clone(), partial }
+    }
+
+    /// What `head`, the target as written, changes from its merge base with `rev`.
+    pub fn against(&self, rev: &str, head: &Reading, project: &Project) -> Result<(Change, Base)> {
+        let merge_base = self.files().merge_base(rev)?;
+        let earlier = recipe::Target { rev: Some(merge_base.clone()), ..self.files() };
+        let catalog = &project.catalog_at(&earlier);
+        let (mut base, unread) = match recipe::read(&earlier, catalog) {
+            Ok(reading) => (self.loaded(reading, catalog)?, None),
+            // The change may add the target, or mend it.
+            Err(cause) => {
+                let changelog = earlier.changelog(head);
+                (Reading { changelog, ..Reading::new(Vec::new(), &head.root) }, Some(cause.to_string()))
+            }
+        };
+        // A nightly image is the same engine in both, whatever the days of the commits suggest.
+        let date = head.points.first().and_then(|point| point.date);
+        base.points.iter_mut().for_each(|point| point.date = date);
+        let (base, head) =
+            (Revision { reading: &base, catalog }, Revision { reading: head, catalog: &project.catalog });
+        let change = Change::new(&base, &head, &self.options(), &self.silencing(project));
+        Ok((change, Base { rev: rev.into(), merge_base, unread }))
     }
 
     /// The answers, and with `--set` also those before it. Files may hold points that have none, but a typed
@@ -130,11 +164,19 @@ impl Target {
         catalog: &Catalog,
         work: impl Fn(&Point) -> Result<T> + Sync,
     ) -> Result<(Answered<T>, Option<Answered<T>>)> {
+        self.answer_for(self.as_written(catalog)?.points, catalog, work)
+    }
+
+    pub fn answer_for<T: Send>(
+        &self,
+        written: Vec<Point>,
+        catalog: &Catalog,
+        work: impl Fn(&Point) -> Result<T> + Sync,
+    ) -> Result<(Answered<T>, Option<Answered<T>>)> {
         let answer = |points: Vec<Point>| -> Answered<T> {
             let answers: Vec<Result<T>> = points.par_iter().map(&work).collect();
             points.into_iter().zip(answers).collect()
         };
-        let written = self.as_written(catalog)?;
         let before = (!self.set.is_empty()).then(|| answer(written.clone()));
         let after = answer(self.changed(written, catalog)?);
         match after.first() {
@@ -143,23 +185,23 @@ impl Target {
         }
     }
 
-    fn read(&self, catalog: &Catalog) -> Result<Vec<Point>> {
+    fn files(&self) -> recipe::Target {
+        recipe::Target {
+            path: self.path.clone().unwrap_or_default(),
+            config: self.config.clone(),
+            rev: self.rev.clone(),
+            srt_slurm: self.srt_slurm.clone(),
+            env: self.env.clone(),
+        }
+    }
+
+    fn read(&self, catalog: &Catalog) -> Result<Reading> {
         if self.command.is_empty() {
-            let path = self.path.clone().unwrap_or_default();
-            return recipe::read(
-                &recipe::Target {
-                    path,
-                    config: self.config.clone(),
-                    rev: self.rev.clone(),
-                    srt_slurm: self.srt_slurm.clone(),
-                    env: self.env.clone(),
-                },
-                catalog,
-            );
+            return recipe::read(&self.files(), catalog);
         }
         if self.conc.is_none() && (self.isl.is_some() || self.workload.is_some()) {
             return Err(Error::new("a workload needs a concurrency; give `--conc`"));
         }
-        Ok(vec![recipe::from_command_line(&self.command)?])
+        Ok(Reading::new(vec![recipe::from_command_line(&self.command)?], Path::new(".")))
     }
 }

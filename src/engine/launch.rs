@@ -96,6 +96,14 @@ impl Launch {
         Some(launch)
     }
 
+    /// Every line that sets part of the launch.
+    pub fn places(&self) -> impl Iterator<Item = &Span> {
+        let values = self.flags.iter().flat_map(|flag| &flag.values).chain(self.env.values());
+        let attached = self.files.values().flat_map(|file| &file.lines);
+        let flags = self.flags.iter().map(|flag| &flag.at);
+        flags.chain(values.map(|word| &word.at)).chain(attached).chain([&self.at])
+    }
+
     /// Adds a flag, if there is a value for it.
     pub(super) fn set(&mut self, name: &str, value: Option<impl ToString>) {
         let words = value.map(|value| vec![Word::new(value.to_string(), &self.at)]);

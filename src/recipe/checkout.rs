@@ -1,16 +1,19 @@
 //! Where an InferenceX checkout keeps its files, and the facts that all its points share.
 
+use std::sync::Arc;
+
 use super::clusters::Clusters;
 use super::golden::Golden;
 use super::shell::Scripts;
 use super::workflow::{Launchers, Workflows};
 use crate::catalog::Catalog;
 use crate::error::Result;
-use crate::source::Tree;
+use crate::source::{File, Tree};
 
 /// The folder that holds the benchmarks in today's layout.
 pub const PROJECT_FOLDER: &str = "inferencex-e2e";
 
+const CHANGELOG: &str = "perf-changelog.yaml";
 const CONFIG_FOLDERS: [&str; 2] = ["configs", ".github/configs"];
 const CURVE_FOLDERS: [&str; 2] = ["infx/golden_al_distribution", "golden_al_distribution"];
 
@@ -47,6 +50,10 @@ impl<'a> Checkout<'a> {
             scripts: Scripts::new(tree),
             srt_slurm,
         })
+    }
+
+    pub fn changelog(&self) -> Option<Arc<File>> {
+        [self.home, ""].iter().find_map(|home| self.tree.read(&Tree::join(home, CHANGELOG).ok()?).ok())
     }
 
     pub fn master_paths(&self) -> Vec<String> {

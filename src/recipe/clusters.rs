@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::master::Sweep;
 use crate::catalog::{Catalog, Cluster};
 use crate::error::Result;
 use crate::source::yaml::{Document, Node};
@@ -31,6 +32,14 @@ impl<'a> Clusters<'a> {
         let gpu = gpu.map_or_else(|_| name.to_owned(), |gpu| gpu.name.clone());
         let facts = gpus_per_node.zip(host_mib.or(known.map(|cluster| cluster.host_mib)));
         Ok(facts.map(|(gpus_per_node, host_mib)| Cluster { name: name.into(), gpu, gpus_per_node, host_mib }))
+    }
+
+    /// The user's own facts about an entry's machines. The launcher does not know them, so no budget follows them.
+    pub fn stated(&self, sweep: &Sweep) -> Option<Cluster> {
+        let names =
+            [Some(cluster_name(&sweep.runner)), sweep.cluster.as_ref().map(|found| found.name.as_str())];
+        let named = |name| self.catalog.stated_clusters.iter().find(|cluster| cluster.name == name);
+        names.into_iter().flatten().find_map(named).cloned()
     }
 
     /// The machines that a label lists. Before `labels`, they were at the top of the file.

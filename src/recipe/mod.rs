@@ -1,10 +1,13 @@
 //! From master configs, srt-slurm recipes and command lines to points.
 
+pub mod changelog;
 mod checkout;
 mod clusters;
 mod command_line;
 mod declared;
 mod deploy;
+pub mod diff;
+mod facts;
 mod golden;
 mod hardware;
 mod master;
@@ -23,4 +26,4 @@ pub use deploy::Options;
 pub use hardware::{Line, Master};
 pub use master::OFFLOAD_CEILING_MIB;
 pub use point::{Point, PointId, Pool, Status};
-pub use target::{Target, read};
+pub use target::{Reading, Target, read};

@@ -9,7 +9,7 @@ use crate::catalog::{Cluster, Curve};
 use crate::deployment::{Role, Scenario};
 use crate::engine::{self, Launch};
 use crate::error::Error;
-use crate::source::Span;
+use crate::source::{File, Span};
 
 /// What tells one point from another. A field is `None` where it does not apply.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -49,6 +49,8 @@ pub struct Point {
     pub id: PointId,
     /// The master row, or else the launch.
     pub at: Span,
+    /// The key of its entry in a master config.
+    pub entry_at: Option<Span>,
     /// The checkpoint that the master config names, which wins over the launch's own path.
     pub model: Option<String>,
     pub model_prefix: Option<String>,
@@ -109,6 +111,16 @@ impl Outcome {
     }
 }
 
+impl Status {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Resolved(_) => "ok",
+            Self::Skipped(_) => "skipped",
+            Self::Broken(_) => "failed",
+        }
+    }
+}
+
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         Self::Broken(error)
@@ -125,11 +137,25 @@ impl Point {
         pools.iter().filter(|pool| pool.count > 0)
     }
 
+    /// The files that set anything of this point, each once.
+    pub fn files(&self) -> Vec<&Arc<File>> {
+        let mut files = vec![&self.at.file];
+        let launches = self.started().chain(self.eval.iter().flatten()).flat_map(|pool| pool.launch.places());
+        let broken = if let Status::Broken(error) = &self.status { error.at.as_ref() } else { None };
+        for at in launches.chain(broken) {
+            if !files.iter().any(|file| Arc::ptr_eq(file, &at.file)) {
+                files.push(&at.file);
+            }
+        }
+        files
+    }
+
     /// A point of which nothing else is known yet.
     pub(super) fn new(at: &Span, status: Status) -> Self {
         Self {
             id: PointId::default(),
             at: at.clone(),
+            entry_at: None,
             model: None,
             model_prefix: None,
             precision: None,

@@ -1,14 +1,15 @@
 //! Decides what a path is, and reads the points it holds.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::checkout::{Checkout, PROJECT_FOLDER};
 use super::{Point, master, shell, srt};
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
-use crate::source::{self, Tree, yaml};
+use crate::source::{self, File, Tree, yaml};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Target {
     /// A checkout, a master config or an srt-slurm recipe. Empty means the current folder.
     pub path: PathBuf,
@@ -22,9 +23,23 @@ pub struct Target {
     pub env: Vec<(String, String)>,
 }
 
-/// Every point of the target, in the order of its files.
-pub fn read(target: &Target, catalog: &Catalog) -> Result<Vec<Point>> {
-    let path = if target.path.as_os_str().is_empty() { Path::new(".") } else { &target.path };
+pub struct Reading {
+    /// In the order of the files.
+    pub points: Vec<Point>,
+    /// The folder that the paths of spans start from.
+    pub root: PathBuf,
+    /// A checkout's list of the configs that each change reruns.
+    pub changelog: Option<Arc<File>>,
+}
+
+impl Reading {
+    pub fn new(points: Vec<Point>, root: &Path) -> Self {
+        Self { points, root: root.into(), changelog: None }
+    }
+}
+
+pub fn read(target: &Target, catalog: &Catalog) -> Result<Reading> {
+    let path = target.path();
     if shell::is_script(path) {
         return read_script(target, path);
     }
@@ -43,6 +58,21 @@ pub fn read(target: &Target, catalog: &Catalog) -> Result<Vec<Point>> {
 }
 
 impl Target {
+    fn path(&self) -> &Path {
+        if self.path.as_os_str().is_empty() { Path::new(".") } else { &self.path }
+    }
+
+    /// The target's own folder, without links.
+    pub fn folder(&self) -> Result<PathBuf> {
+        let path = real_path(self.path())?;
+        Ok(path.parent().filter(|_| !path.is_dir()).unwrap_or(&path).into())
+    }
+
+    /// The commit at which this target's history left that of `base`.
+    pub fn merge_base(&self, base: &str) -> Result<String> {
+        source::merge_base(Tree::repository(&self.folder()?)?, base, self.rev.as_deref().unwrap_or("HEAD"))
+    }
+
     /// The checkout, and the one master config in it that the path names.
     pub(super) fn masters(&self) -> Result<(Tree, Option<String>)> {
         let path = real_path(&self.path)?;
@@ -51,13 +81,18 @@ impl Target {
         Ok((self.tree(root)?, folder.map(|_| below(root, &path))))
     }
 
-    fn tree(&self, root: &Path) -> Result<Tree> {
+    /// This revision's copy of the changelog that another reading has.
+    pub fn changelog(&self, other: &Reading) -> Option<Arc<File>> {
+        self.tree(&other.root).ok()?.read(&other.changelog.as_ref()?.path).ok()
+    }
+
+    pub fn tree(&self, root: &Path) -> Result<Tree> {
         self.rev.as_ref().map_or_else(|| Tree::folder(root), |rev| Tree::revision(root, rev))
     }
 }
 
 /// The points of one master config below `root`, or else of all.
-fn read_masters(target: &Target, root: &Path, only: Option<String>, catalog: &Catalog) -> Result<Vec<Point>> {
+fn read_masters(target: &Target, root: &Path, only: Option<String>, catalog: &Catalog) -> Result<Reading> {
     let tree = target.tree(root)?;
     let srt_slurm = target.srt_slurm.as_deref().map(Tree::folder).transpose()?;
     let checkout = Checkout::open(&tree, srt_slurm.as_ref(), catalog)?;
@@ -68,30 +103,31 @@ fn read_masters(target: &Target, root: &Path, only: Option<String>, catalog: &Ca
             root.display()
         )));
     }
-    master::points(&checkout, &masters, target.config.as_deref())
+    let points = master::points(&checkout, &masters, target.config.as_deref())?;
+    Ok(Reading { changelog: checkout.changelog(), ..Reading::new(points, root) })
 }
 
-fn read_script(target: &Target, path: &Path) -> Result<Vec<Point>> {
+fn read_script(target: &Target, path: &Path) -> Result<Reading> {
     if target.config.is_some() {
         return Err(Error::new(format!("`{}` is a script, so it has no config keys", path.display())));
     }
     let file = real_path(path)?;
     let root = shell::root_of(&file);
-    shell::lone_points(&target.tree(root)?, &below(root, &file), &target.env)
+    Ok(Reading::new(shell::lone_points(&target.tree(root)?, &below(root, &file), &target.env)?, root))
 }
 
-fn read_yaml_file(target: &Target, path: &Path, catalog: &Catalog) -> Result<Vec<Point>> {
+fn read_yaml_file(target: &Target, path: &Path, catalog: &Catalog) -> Result<Reading> {
     let file = real_path(path)?;
     let folder = file.parent().unwrap_or(&file);
     // A master config finds its recipes in the checkout around it, or else beside itself.
     let root = checkout_root(leave(leave(folder, "configs"), ".github"));
-    let (text, date) = match &target.rev {
+    let (text, date, start) = match &target.rev {
         Some(rev) => {
             let repository = Tree::repository(folder)?;
             let tree = Tree::revision(repository, rev)?;
-            (tree.read(&below(repository, &file))?, tree.date())
+            (tree.read(&below(repository, &file))?, tree.date(), repository)
         }
-        None => (source::read_file(path)?, None),
+        None => (source::read_file(path)?, None, Path::new(".")),
     };
     let document = yaml::parse(&text)?;
     if master::is_master(&document.root) {
@@ -105,7 +141,8 @@ fn read_yaml_file(target: &Target, path: &Path, catalog: &Catalog) -> Result<Vec
     if target.config.is_some() {
         return Err(Error::new(format!("`{}` is a recipe, so it has no config keys", path.display())));
     }
-    Ok(srt::lone_points(&document, catalog)?.into_iter().map(|point| Point { date, ..point }).collect())
+    let points = srt::lone_points(&document, catalog)?.into_iter().map(|point| Point { date, ..point });
+    Ok(Reading::new(points.collect(), start))
 }
 
 fn below(root: &Path, file: &Path) -> String {

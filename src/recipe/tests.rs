@@ -63,7 +63,7 @@ fn checkout(master: &str, files: &[(&str, &str)]) -> TempDir {
 fn read_at(dir: &TempDir, path: &str, config: Option<&str>) -> Result<Vec<Point>> {
     let target =
         Target { path: dir.path().join(path), config: config.map(String::from), ..Target::default() };
-    read(&target, &Catalog::builtin().unwrap())
+    read(&target, &Catalog::builtin().unwrap()).map(|reading| reading.points)
 }
 
 fn single_node(rows: &[&str], files: &[(&str, &str)]) -> Vec<Point> {

@@ -6,7 +6,12 @@ use crate::catalog::SCHEMA;
 
 /// An object's fields after `"schema"`, ready to print.
 pub fn json(fields: Value) -> String {
-    format!("{:#}\n", joined(json!({ "schema": SCHEMA }), fields))
+    printed(&joined(json!({ "schema": SCHEMA }), fields))
+}
+
+/// A GitHub runner takes `##[` anywhere in a log for a command, so one character of it is escaped.
+pub fn printed(document: &Value) -> String {
+    format!("{document:#}\n").replace("##[", "#\\u0023[")
 }
 
 /// The fields of two objects in one.

@@ -3,67 +3,117 @@
 use serde_json::{Value, json};
 
 use super::document::joined;
-use super::terminal::{BLUE, YELLOW, counted, labelled};
+use super::terminal::{BLUE, YELLOW, clipped, counted, labelled};
 use super::{BOLD, RED, paint, point_names, safe};
-use crate::check::{Finding, Severity, Verdict};
+use crate::check::{Finding, Severity, Trend, Verdict};
 use crate::source::Span;
 
 /// Characters of a source line that are shown.
 const QUOTED: usize = 160;
+/// Sweeps that a short form of a finding names.
+const SWEEPS: usize = 3;
+pub(super) const SEVERITIES: [Severity; 3] = [Severity::Error, Severity::Warning, Severity::Note];
 
 pub fn json(verdict: &Verdict) -> String {
-    let describe = |Finding { rule, fault, points }: &Finding| {
+    super::json(fields(verdict))
+}
+
+pub(super) fn fields(verdict: &Verdict) -> Value {
+    json!({
+        "checked": verdict.checked,
+        "skipped": point_names::skipped_json(verdict.skipped.iter().map(|(id, reason)| (id, reason))),
+        "findings": listed(&verdict.findings),
+        "silenced": listed(&verdict.silenced),
+        "assumptions": verdict.assumptions,
+    })
+}
+
+pub(super) fn listed(findings: &[Finding]) -> Value {
+    let describe = |Finding { rule, fault, points, trend }: &Finding| {
         let points: Value =
             points.iter().map(|(id, role)| joined(json!(id), json!({ "role": role }))).collect();
         json!({
             "rule": rule.name, "class": rule.class.name(), "severity": fault.severity.name(),
-            "message": fault.message, "detail": fault.detail, "fix": fault.fix,
+            "message": fault.message, "detail": fault.detail, "fix": fault.fix, "trend": trend.map(Trend::name),
             "file": fault.at.path(), "line": fault.at.path().map(|_| fault.at.line), "points": points,
         })
     };
-    super::json(json!({
-        "checked": verdict.checked,
-        "skipped": point_names::skipped_json(verdict.skipped.iter().map(|(id, reason)| (id, reason))),
-        "findings": verdict.findings.iter().map(describe).collect::<Value>(),
-        "assumptions": verdict.assumptions,
-    }))
+    findings.iter().map(describe).collect()
 }
 
 pub fn text(verdict: &Verdict) -> String {
-    let mut parts: Vec<String> = verdict.findings.iter().map(finding).collect();
-    parts.extend(point_names::skipped_text(verdict.skipped.iter().map(|(id, reason)| (id, reason))));
-    let assumed: String = verdict.assumptions.iter().map(|guess| labelled("assumed: ", guess)).collect();
-    let tally = [Severity::Error, Severity::Warning, Severity::Note].map(|severity| {
-        let found = verdict.findings.iter().filter(|finding| finding.fault.severity == severity);
-        counted(found.count(), severity.name())
-    });
-    let (checked, skipped) = (counted(verdict.checked.len(), "point"), verdict.skipped.len());
-    parts.push(format!("{assumed}{checked} checked, {skipped} skipped: {}\n", tally.join(", ")));
+    let mut parts = paragraphs(verdict);
+    parts.push(format!("{}{}\n", assumed(verdict), summary(verdict)));
     parts.join("\n")
 }
 
-fn finding(Finding { rule, fault, points }: &Finding) -> String {
+/// One for each finding, and for each reason to skip.
+pub(super) fn paragraphs(verdict: &Verdict) -> Vec<String> {
+    let skipped = point_names::skipped_text(verdict.skipped.iter().map(|(id, reason)| (id, reason)));
+    verdict.findings.iter().map(finding).chain(skipped).collect()
+}
+
+pub(super) fn assumed(verdict: &Verdict) -> String {
+    verdict.assumptions.iter().map(|guess| labelled("assumed: ", guess)).collect()
+}
+
+pub(super) fn summary(verdict: &Verdict) -> String {
+    let tally = SEVERITIES.map(|severity| counted(verdict.count(severity), severity.name())).join(", ");
+    let silenced = Some(verdict.silenced.len()).filter(|count| *count > 0);
+    let silenced = silenced.map(|count| format!(", {count} silenced")).unwrap_or_default();
+    format!(
+        "{} checked, {} skipped: {tally}{silenced}",
+        counted(verdict.checked.len(), "point"),
+        verdict.skipped.len()
+    )
+}
+
+impl Finding {
+    pub(super) fn headline(&self) -> String {
+        let worse = if self.trend == Some(Trend::Worse) { " (worse than before)" } else { "" };
+        format!("{}{worse}", self.fault.message)
+    }
+
+    /// A line for each sweep that has the finding.
+    pub(super) fn sweeps(&self) -> Vec<String> {
+        point_names::names(self.points.iter().map(|(id, _)| id))
+    }
+
+    /// All of it as plain lines of bounded length, for formats that give the place themselves.
+    pub(super) fn lines(&self) -> Vec<String> {
+        let sweeps = self.sweeps();
+        let more = sweeps.len().checked_sub(SWEEPS).filter(|more| *more > 0);
+        let more = more.map(|more| format!("and {more} more"));
+        let named: Vec<String> = sweeps.into_iter().take(SWEEPS).chain(more).collect();
+        let lines = [
+            Some(self.headline()),
+            self.fault.detail.as_ref().map(|detail| format!("Why: {detail}")),
+            Some(format!("Fix: {}", self.fault.fix)),
+            self.fault.at.path().map(|_| format!("For: {}", named.join("; "))),
+        ];
+        lines.into_iter().flatten().map(|line| clipped(&safe(&line), 900)).collect()
+    }
+}
+
+fn finding(finding @ Finding { rule, fault, .. }: &Finding) -> String {
     let style = match fault.severity {
         Severity::Error => RED,
         Severity::Warning => YELLOW,
         Severity::Note => BLUE,
     };
     let title = paint(style, &format!("{}[{}]", fault.severity.name(), rule.name));
-    let mut text = format!("{title}: {}\n{}", paint(BOLD, &fault.message), quote(&fault.at));
+    let mut text = format!("{title}: {}\n{}", paint(BOLD, &finding.headline()), quote(&fault.at));
     text.extend(fault.detail.iter().map(|detail| labelled("  why: ", detail)));
     text += &labelled("  fix: ", &fault.fix);
     if fault.at.path().is_some() {
-        let names = point_names::names(points.iter().map(|(id, _)| id));
-        text.extend(names.iter().map(|line| labelled("  for: ", line)));
+        text.extend(finding.sweeps().iter().map(|line| labelled("  for: ", line)));
     }
     text
 }
 
 fn quote(at: &Span) -> String {
-    let source = at.source_line().trim();
-    let cut = if source.chars().count() > QUOTED { " ..." } else { "" };
-    let source: String = source.chars().take(QUOTED).collect();
+    let source = clipped(at.source_line().trim(), QUOTED);
     let number = at.path().map(|_| at.line.to_string()).unwrap_or_default();
     let (arrow, gutter) = (paint(BLUE, "-->"), paint(BLUE, &format!("{number:>4} |")));
-    format!("   {arrow} {}\n{gutter} {}{cut}\n", safe(&at.to_string()), safe(&source))
+    format!("   {arrow} {}\n{gutter} {}\n", safe(&at.to_string()), safe(&source))
 }

@@ -1,12 +1,16 @@
 //! Results as text, tables, figures and recipes. Computes nothing.
 
 pub mod calibration;
+pub mod change;
+pub mod comment;
 pub mod corrections;
 mod document;
 pub mod findings;
+pub mod github;
 pub mod import;
 pub mod ladder;
 pub mod list;
+mod markdown;
 pub mod output;
 pub mod patch;
 pub mod plan;
@@ -21,6 +25,7 @@ pub mod prediction;
 pub mod review;
 pub mod row_forecasts;
 pub mod rule;
+pub mod sarif;
 pub mod simulation;
 pub mod simulation_figures;
 pub mod sweep_files;

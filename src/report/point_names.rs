@@ -26,7 +26,7 @@ pub fn cells(id: &PointId) -> Vec<String> {
 }
 
 /// The point's sweep: its config and workload.
-fn sweep(id: &PointId) -> String {
+pub fn sweep(id: &PointId) -> String {
     let name = id.config.as_deref().or(id.recipe.as_deref()).unwrap_or("command line");
     match (id.scenario, id.isl.zip(id.osl)) {
         (_, Some((isl, osl))) => format!("{name}, {isl} in and {osl} out"),

@@ -8,11 +8,12 @@ use crate::recipe::{Point, Pool, Status};
 
 /// The status's name, and the reason for any but `ok`.
 fn status(point: &Point) -> (&'static str, Option<String>) {
-    match &point.status {
-        Status::Resolved(_) => ("ok", None),
-        Status::Skipped(reason) => ("skipped", Some(reason.clone())),
-        Status::Broken(error) => ("failed", Some(error.to_string())),
-    }
+    let reason = match &point.status {
+        Status::Resolved(_) => None,
+        Status::Skipped(reason) => Some(reason.clone()),
+        Status::Broken(error) => Some(error.to_string()),
+    };
+    (point.status.name(), reason)
 }
 
 fn pools(point: &Point) -> &[Pool] {

@@ -13,6 +13,10 @@ pub fn text(rule: &Rule) -> String {
         Example::Checkout { master, recipe } => {
             indented(&format!("# configs/example-master.yaml\n{master}\n# recipe.yaml\n{recipe}"))
         }
+        Example::Change { master, edit: [before, after], changelog, .. } => indented(&format!(
+            "# configs/example-master.yaml, where {before} becomes {after}\n{master}\n\
+             # new in perf-changelog.yaml\n{changelog}"
+        )),
     };
     format!(
         "{} ({}): {}\n\n{}\n{}\n{}\n{}\n{}",

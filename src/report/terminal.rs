@@ -5,9 +5,11 @@ use anstyle::{AnsiColor, Style};
 pub const BOLD: Style = Style::new().bold();
 pub const RED: Style = AnsiColor::Red.on_default().bold();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub const GREEN: Style = AnsiColor::Green.on_default().bold();
 pub const BLUE: Style = AnsiColor::Blue.on_default().bold();
 
 /// Text on one line, with control characters and changes of writing direction spelled out.
+/// A backslash also breaks what a GitHub runner would take for a command in a log: `::name` and `##[name]`.
 pub fn safe(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
@@ -16,7 +18,11 @@ pub fn safe(text: &str) -> String {
             false => shown.push(c),
         }
     }
-    shown
+    if shown.contains("::") {
+        let escape = |word: &str| if word.starts_with("::") { format!("\\{word}") } else { word.into() };
+        shown = shown.split_inclusive(char::is_whitespace).map(escape).collect();
+    }
+    if shown.contains("##[") { shown.replace("##[", "##\\[") } else { shown }
 }
 
 /// Safe text in a style.
@@ -40,6 +46,14 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
 pub fn labelled(label: &str, text: &str) -> String {
     let indent = " ".repeat(label.len());
     format!("{label}{}\n", wrap(text, 100_usize.saturating_sub(label.len())).join(&format!("\n{indent}")))
+}
+
+/// The start of a long text.
+pub fn clipped(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}...", text.get(..end).unwrap_or_default()),
+        None => text.into(),
+    }
 }
 
 /// "1 point", "3 points".

@@ -40,14 +40,10 @@ type Listing = BTreeMap<String, Item>;
 impl Commit {
     /// The commit's files below `folder`, a path from the repository's root.
     pub fn open(repository: &Path, rev: &str, folder: &str) -> Result<Self> {
-        let unknown = || Error::new(format!("`{rev}` names no commit in `{}`", repository.display()));
-        // A revision is one line of git's input, so it can be neither an option nor a second request.
-        if rev.is_empty() || rev.contains(char::is_control) {
-            return Err(unknown());
-        }
+        let unknown = || no_commit(repository, rev);
         let mut objects = Objects::start(repository)?;
-        let commit = objects.get(&format!("{rev}^{{commit}}"))?.ok_or_else(unknown)?;
-        let commit = String::from_utf8_lossy(&commit);
+        let commit = objects.commit(rev)?.ok_or_else(unknown)?;
+        let commit = String::from_utf8_lossy(&commit.bytes);
         let header = |name| commit.lines().find_map(|line| line.strip_prefix(name));
         let root = Item { kind: Kind::Folder, id: header("tree ").ok_or_else(unknown)?.into() };
         let seconds = header("committer ").and_then(|line| line.rsplit(' ').nth(1)?.parse().ok());
@@ -111,8 +107,32 @@ impl Commit {
     }
 }
 
+/// The full id of the commit that `rev` names.
+pub(super) fn resolve(repository: &Path, rev: &str) -> Result<Option<String>> {
+    Ok(Objects::start(repository)?.commit(rev)?.map(|commit| commit.id))
+}
+
+pub(super) fn no_commit(repository: &Path, rev: &str) -> Error {
+    Error::new(format!("`{rev}` names no commit in `{}`", repository.display()))
+}
+
+pub(super) fn command(repository: &Path) -> Command {
+    let mut git = Command::new("git");
+    // A hook sets the first two to its own repository.
+    git.current_dir(repository)
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_WORK_TREE")
+        .env("GIT_NO_LAZY_FETCH", "1");
+    git
+}
+
 fn missing(path: &str) -> Error {
     text::unreadable(path, &io::ErrorKind::NotFound.into())
+}
+
+struct Object {
+    id: String,
+    bytes: Vec<u8>,
 }
 
 struct Objects {
@@ -128,13 +148,8 @@ impl Objects {
     fn start(repository: &Path) -> Result<Self> {
         let start = || {
             let complaints = tempfile::tempfile()?;
-            let mut git = Command::new("git")
+            let mut git = command(repository)
                 .args(["cat-file", "--batch"])
-                .current_dir(repository)
-                // A hook sets these to its own repository.
-                .env_remove("GIT_DIR")
-                .env_remove("GIT_WORK_TREE")
-                .env("GIT_NO_LAZY_FETCH", "1")
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())
                 .stderr(complaints.try_clone()?)
@@ -146,8 +161,16 @@ impl Objects {
         start().map_err(|cause: io::Error| Error::new(format!("cannot start `git`: {cause}")))
     }
 
+    fn commit(&mut self, rev: &str) -> Result<Option<Object>> {
+        // A revision is one line of git's input, so it can be neither an option nor a second request.
+        if rev.is_empty() || rev.contains(char::is_control) {
+            return Ok(None);
+        }
+        self.get(&format!("{rev}^{{commit}}"))
+    }
+
     /// `None` if git has no such object. One too large to be text is cut just past the limit.
-    fn get(&mut self, name: &str) -> Result<Option<Vec<u8>>> {
+    fn get(&mut self, name: &str) -> Result<Option<Object>> {
         self.exchange(name).map_err(|cause| {
             let mut said = String::new();
             _ = self.complaints.rewind().and_then(|()| self.complaints.read_to_string(&mut said));
@@ -156,7 +179,7 @@ impl Objects {
         })
     }
 
-    fn exchange(&mut self, name: &str) -> io::Result<Option<Vec<u8>>> {
+    fn exchange(&mut self, name: &str) -> io::Result<Option<Object>> {
         self.requests.write_all(format!("{name}\n").as_bytes())?;
         let mut header = String::new();
         if self.answers.read_line(&mut header)? == 0 {
@@ -169,12 +192,12 @@ impl Objects {
         object.by_ref().take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         io::copy(&mut object, &mut io::sink())?;
         self.answers.read_exact(&mut [0])?;
-        Ok(Some(bytes))
+        Ok(Some(Object { id: header.split(' ').take(1).collect(), bytes }))
     }
 
     fn content(&mut self, item: &Item, path: &str) -> Result<Vec<u8>> {
         let absent = || text::unreadable(path, &io::Error::other("this clone lacks its contents"));
-        self.get(&item.id)?.ok_or_else(absent)
+        self.get(&item.id)?.map(|object| object.bytes).ok_or_else(absent)
     }
 
     fn listing(&mut self, folder: &Item, path: &str) -> Result<Arc<Listing>> {

@@ -1,12 +1,16 @@
 //! Input files, and places in them.
 
 mod git;
+mod history;
+mod places;
 mod span;
 pub mod splice;
 mod text;
 mod tree;
 pub mod yaml;
 
+pub use history::merge_base;
+pub use places::Places;
 pub use span::{File, Span};
 pub use text::read_file;
 pub use tree::Tree;

@@ -43,6 +43,12 @@ impl Span {
     pub fn source_line(&self) -> &str {
         self.file.text.lines().nth(self.line.saturating_sub(1) as usize).unwrap_or_default()
     }
+
+    /// The line without its indentation and its trailing comment.
+    pub fn code(&self) -> &str {
+        let line = self.source_line().trim();
+        line.split_once(" #").map_or(line, |(code, _)| code.trim_end())
+    }
 }
 
 impl PartialEq for Span {

@@ -1,7 +1,10 @@
 //! The real binary, end to end.
 
+mod action;
 mod calibrate;
 mod catalog;
+mod change;
+mod ci_formats;
 mod commands;
 mod improve;
 mod incidents;
@@ -10,8 +13,10 @@ mod plan;
 mod plan_running;
 mod plan_search;
 mod recipe_rules;
+mod repository;
 mod rules;
 mod rules_page;
+mod silencing;
 mod simulate;
 mod startup_logs;
 mod support;

@@ -1,8 +1,19 @@
 use serde_json::Value;
 
+use crate::repository::{MASTER_PATH, Repository};
 use crate::support::{run, run_with};
 
 fn fires(rule: &str, example: &Value) -> bool {
+    if let Some(change) = example.get("change") {
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        let repository = Repository::new(&[
+            (MASTER_PATH, &text(&change["master"])),
+            ("recipe.yaml", &text(&change["recipe"])),
+        ]);
+        repository.edit(MASTER_PATH, &text(&change["edit"][0]), &text(&change["edit"][1]));
+        repository.write("perf-changelog.yaml", &text(&change["changelog"]));
+        return !repository.run("check --base main --format json").findings(rule).is_empty();
+    }
     let checkout = ["master", "recipe"].map(|file| example["checkout"][file].as_str());
     let answer = match (example["recipe"].as_str(), checkout) {
         (Some(recipe), _) => run_with(&[("r.yaml", recipe)], "check --format json r.yaml"),

@@ -12,6 +12,13 @@ fn text(value: &Value) -> &str {
 }
 
 fn example(example: &Value) -> String {
+    if let Some(change) = example.get("change") {
+        let [before, after, changelog] =
+            [&change["edit"][0], &change["edit"][1], &change["changelog"]].map(text);
+        return format!(
+            "```yaml\n# new in perf-changelog.yaml, as a conc-list goes from {before} to {after}\n{changelog}```"
+        );
+    }
     let checkout = &example["checkout"];
     match (example["command"].as_str(), example["recipe"].as_str()) {
         (Some(words), _) => format!("```sh\nsweepcast check {words}\n```"),

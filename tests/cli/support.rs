@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
@@ -17,8 +18,16 @@ pub fn run_with(files: &[(&str, &str)], line: &str) -> Run {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
     }
+    run_in(dir.path(), line)
+}
+
+pub fn run_in(dir: &Path, line: &str) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_sweepcast"));
-    command.args(shlex::split(line).unwrap()).current_dir(&dir).env("NO_COLOR", "1");
+    command.args(shlex::split(line).unwrap()).current_dir(dir).env("NO_COLOR", "1");
+    finish(&mut command)
+}
+
+pub fn finish(command: &mut Command) -> Run {
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }

@@ -1,6 +1,7 @@
 //! One rule a file.
 
 mod acceptance_off_by_one;
+mod append_only;
 mod batch_limit_too_low;
 mod broken_recipe;
 mod cache_cliff;
@@ -37,8 +38,10 @@ mod replaced_flag;
 mod synthetic_eval;
 mod thinking_mode;
 mod too_few_state_pages;
+mod unlogged_change;
 mod unreadable_value;
 mod unused_graphs;
+mod unused_ignore;
 mod weights_do_not_fit;
 mod worker_count;
 
@@ -86,4 +89,7 @@ pub const RULES: &[Rule] = &[
     refused_flag::RULE,
     ignored_flag::RULE,
     unreadable_value::RULE,
+    unlogged_change::RULE,
+    append_only::RULE,
+    unused_ignore::RULE,
 ];

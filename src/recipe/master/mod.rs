@@ -1,6 +1,6 @@
 //! Master configs: each entry's search space, expanded to one point for each row and concurrency.
 
-mod pattern;
+pub mod pattern;
 mod row;
 
 pub use row::OFFLOAD_CEILING_MIB;
@@ -41,7 +41,13 @@ pub fn points(checkout: &Checkout, paths: &[String], wanted: Option<&str>) -> Re
     let (mut parts, mut total) = (Vec::new(), 0);
     for (key, entry) in entries().filter(|(key, _)| is_wanted(key)) {
         let more = entry_parts(checkout, key, entry).unwrap_or_else(|error| {
-            vec![Part { sweep: None, key, at: entry.key_at.clone(), row: Err(error.into()) }]
+            vec![Part {
+                sweep: None,
+                key,
+                key_at: &entry.key_at,
+                at: entry.key_at.clone(),
+                row: Err(error.into()),
+            }]
         });
         total += more.iter().map(|part| part.row.as_ref().map_or(1, |row| row.concs.len())).sum::<usize>();
         if total > MAX_POINTS {
@@ -64,15 +70,22 @@ pub fn points(checkout: &Checkout, paths: &[String], wanted: Option<&str>) -> Re
 /// A row, or the part of an entry that yields no rows, with the reason.
 struct Part<'a> {
     key: &'a str,
+    key_at: &'a Span,
     sweep: Option<Arc<Sweep>>,
     at: Span,
     row: Resolution<Row>,
 }
 
-fn entry_parts<'a>(checkout: &Checkout, key: &'a str, entry: &Entry) -> Result<Vec<Part<'a>>> {
+fn entry_parts<'a>(checkout: &Checkout, key: &'a str, entry: &'a Entry) -> Result<Vec<Part<'a>>> {
     entry.node.map(key)?;
     let sweep = Arc::new(Sweep::read(&entry.node, &checkout.clusters)?);
-    let part = |at: &Span, row| Part { key, sweep: Some(Arc::clone(&sweep)), at: at.clone(), row };
+    let part = |at: &Span, row| Part {
+        key,
+        key_at: &entry.key_at,
+        sweep: Some(Arc::clone(&sweep)),
+        at: at.clone(),
+        row,
+    };
     let mut parts = Vec::new();
     // Before there were scenarios, an entry listed its fixed lengths itself.
     let scenarios = match entry.node.map(key)?.get_key_value("seq-len-configs") {
@@ -138,7 +151,8 @@ impl Part<'_> {
             layout: Some(Arc::clone(&row.layout)),
             ..point.id
         };
-        Point { id, cluster: row.cluster(sweep), host_share_enforced: row.states_gpus(), ..point }
+        let cluster = checkout.clusters.stated(sweep).or_else(|| row.cluster(sweep));
+        Point { id, cluster, host_share_enforced: row.states_gpus(), ..point }
     }
 
     /// A point with what its entry says of it.
@@ -146,6 +160,7 @@ impl Part<'_> {
         let mut point = Point::read(&self.at, outcome);
         point.date = checkout.tree.date();
         point.id.config = Some(self.key.into());
+        point.entry_at = Some(self.key_at.clone());
         point.curves = Arc::clone(&checkout.golden.curves);
         if let Some(sweep) = &self.sweep {
             point.model = Some(sweep.model.clone());

@@ -73,7 +73,7 @@ fn multi_node(settings: &str, files: &[(&str, &str)]) -> TempDir {
 
 fn read(path: &Path, rev: Option<&str>) -> Result<Vec<Point>> {
     let target = Target { path: path.into(), rev: rev.map(String::from), ..Target::default() };
-    recipe::read(&target, &Catalog::builtin().unwrap())
+    recipe::read(&target, &Catalog::builtin().unwrap()).map(|reading| reading.points)
 }
 
 fn first(dir: &TempDir) -> Point {
@@ -141,7 +141,7 @@ fn a_recipe_of_another_repository_is_skipped_until_its_checkout_is_named() {
     write(other.path(), &[("recipes/theirs/r.yaml", FIRST_SCHEMA)]);
     let target =
         Target { path: dir.path().into(), srt_slurm: Some(other.path().into()), ..Target::default() };
-    assert_eq!(pools(&recipe::read(&target, &Catalog::builtin().unwrap()).unwrap()[0]).len(), 2);
+    assert_eq!(pools(&recipe::read(&target, &Catalog::builtin().unwrap()).unwrap().points[0]).len(), 2);
     let gone = failure(&first(&multi_node("CONFIG_FILE=recipes/toy/gone.yaml", &[])));
     assert!(
         gone.starts_with(&format!("broken: {MASTER}:13: ")) && gone.ends_with("does not exist"),

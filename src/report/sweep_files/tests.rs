@@ -95,7 +95,8 @@ fn a_written_sweep_reads_back_as_the_same_launches_with_golden_acceptance() {
     ]);
     let dir = tempfile::tempdir().unwrap();
     write_all(dir.path(), &files(&sweep).unwrap(), false).unwrap();
-    let read = recipe::read(&Target { path: dir.path().into(), ..Target::default() }, &catalog).unwrap();
+    let read =
+        recipe::read(&Target { path: dir.path().into(), ..Target::default() }, &catalog).unwrap().points;
 
     let mut configs: Vec<_> = read.iter().filter_map(|point| point.id.config.as_deref()).collect();
     configs.dedup();

@@ -1,0 +1,54 @@
+name: sweepcast
+description: Warn when a pull request's serving recipes will run out of memory, pad badly or measure the wrong thing
+inputs:
+  path:
+    description: A checkout, a master config, a recipe or a script
+    default: .
+  base:
+    description: The revision to compare with. Empty checks every point
+    default: ${{ github.event.pull_request.base.sha }}
+  config:
+    description: Only the entries with this key; * and ? are wildcards
+    default: ""
+  fail-on:
+    description: The least severity that fails the step, error or warning
+    default: error
+  sarif-file:
+    description: Where to write a SARIF log. Empty writes none
+    default: ""
+outputs:
+  summary:
+    description: The Markdown summary, for a comment
+    value: ${{ steps.check.outputs.summary }}
+runs:
+  using: composite
+  steps:
+    - id: source
+      name: Identify the source
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: |
+        hash=$(find Cargo.toml Cargo.lock build.rs src models data -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
+        echo "hash=$hash" >> "$GITHUB_OUTPUT"
+    - id: cache
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/sweepcast/bin
+        key: sweepcast-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
+    - name: Build
+      if: steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      # Away from the pull request's files, whose cargo and rustup settings could run code.
+      working-directory: ${{ github.action_path }}
+      run: cargo install --locked --path . --root "$RUNNER_TEMP/sweepcast"
+    - id: check
+      name: Check
+      shell: bash
+      env:
+        SWEEPCAST: ${{ runner.temp }}/sweepcast/bin/sweepcast
+        INPUT_PATH: ${{ inputs.path }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/check.sh"

@@ -1,0 +1,122 @@
+//! `check` as a comment on a pull request.
+
+use super::change::{self, Base, Group};
+use super::findings::{self, SEVERITIES};
+use super::markdown::{code, escape, prose, row, table};
+use super::terminal::{clipped, counted, tally};
+use crate::check::{Change, Finding, Severity, Trend, Verdict};
+
+/// Bytes for each kind of list. Together they stay below the 65,536 characters that a comment may have.
+const FINDINGS: usize = 24_000;
+const POINTS: usize = 14_000;
+const OTHERS: usize = 5_000;
+/// Lets a workflow find its earlier comment.
+const MARKER: &str = "<!-- sweepcast -->";
+const DIFFERENCES: usize = 6;
+
+pub fn markdown(verdict: &Verdict, compared: Option<(&Change, &Base)>) -> String {
+    let summary =
+        compared.map_or_else(|| vec![findings::summary(verdict)], |(it, base)| change::summary(it, base));
+    let summary: Vec<String> = summary.iter().map(|line| prose(&clipped(line, 200))).collect();
+    let (notes, grave): (Vec<_>, Vec<_>) =
+        verdict.findings.iter().partition(|it| it.fault.severity == Severity::Note);
+    let skipped = tally(verdict.skipped.iter().map(|(_, reason)| clipped(&reason.to_string(), 300)));
+    let skipped =
+        skipped.iter().map(|(reason, count)| format!("- {}: {}\n", counted(*count, "point"), prose(reason)));
+    let assumed =
+        verdict.assumptions.iter().map(|guess| format!("- Assumed: {}\n", prose(&clipped(guess, 300))));
+    let parts = [
+        format!(
+            "{MARKER}\n### sweepcast: {}\n\n{}\n",
+            title(verdict, compared.is_some()),
+            summary.join("\n")
+        ),
+        within(FINDINGS, grave.into_iter().map(finding)),
+        compared.map(|(change, _)| fixed(&change.fixed)).unwrap_or_default(),
+        compared.map(|(change, _)| points(change)).unwrap_or_default(),
+        folded(&counted(notes.len(), "note"), within(OTHERS, notes.into_iter().map(finding))),
+        folded("Silenced by comments", within(OTHERS, verdict.silenced.iter().map(|it| brief("", it)))),
+        folded("Skipped and assumed", within(OTHERS, skipped.chain(assumed))),
+    ];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn title(verdict: &Verdict, compared: bool) -> String {
+    let new = if compared { "new " } else { "" };
+    let grave = SEVERITIES.into_iter().filter(|it| *it > Severity::Note && verdict.count(*it) > 0);
+    let counts: Vec<String> =
+        grave.map(|it| counted(verdict.count(it), &format!("{new}{}", it.name()))).collect();
+    if counts.is_empty() { format!("no {new}errors or warnings") } else { counts.join(" and ") }
+}
+
+fn finding(finding: &Finding) -> String {
+    let lines: Vec<String> = finding.lines().iter().map(|line| prose(line)).collect();
+    let (headline, rest) = lines.split_first().map_or(("", &[][..]), |(first, rest)| (first.as_str(), rest));
+    let rest: String = rest.iter().map(|line| format!("  - {line}\n")).collect();
+    let (severity, rule, place) = (finding.fault.severity.name(), code(finding.rule.name), place(finding));
+    format!("- **{severity}** {rule}: {headline}\n  - At: {place}\n{rest}")
+}
+
+fn place(finding: &Finding) -> String {
+    code(&clipped(&finding.fault.at.to_string(), 300))
+}
+
+fn brief(label: &str, finding: &Finding) -> String {
+    let (rule, message) = (code(finding.rule.name), prose(&clipped(&finding.fault.message, 300)));
+    format!("- {label}{rule}: {message}, at {}\n", place(finding))
+}
+
+fn fixed(findings: &[Finding]) -> String {
+    let line = |finding: &Finding| brief(&format!("**{}** ", finding.trend.map_or("", Trend::name)), finding);
+    let list = within(OTHERS, findings.iter().map(line));
+    if list.is_empty() { list } else { format!("#### Fixed or eased\n\n{list}") }
+}
+
+fn points(change: &Change) -> String {
+    let groups = change::groups(change);
+    let rows = within(POINTS, groups.iter().map(|group| row(cells(group))));
+    let table = table(&["Points", "Change", "tok/s/GPU", "TPOT", "Headroom", "GPU-hours"], []) + &rows;
+    match groups.len() {
+        0 => String::new(),
+        1..=5 => format!("#### Points\n\n{table}"),
+        _ => folded(&format!("The {} that differ", counted(change.points.len(), "point")), table),
+    }
+}
+
+fn cells(group: &Group) -> Vec<String> {
+    let sweeps: Vec<String> =
+        group.sweeps().iter().take(4).map(|sweep| escape(&clipped(sweep, 200))).collect();
+    let shown = group.differences.iter().take(DIFFERENCES);
+    let mut what: Vec<String> =
+        shown.map(|it| format!("{} {}", code(&clipped(&it.name, 100)), it.values(&code))).collect();
+    what.extend(
+        group
+            .differences
+            .get(DIFFERENCES)
+            .map(|_| format!("and {} more", group.differences.len() - DIFFERENCES)),
+    );
+    what.extend(what.is_empty().then(|| group.kind.into()));
+    let hours = group.gpu_hours().map(|hours| format!("{hours:.1}"));
+    let figures = [group.throughput(), group.tpot(), group.headroom(), hours].map(Option::unwrap_or_default);
+    [sweeps.join("<br>"), what.join("<br>")].into_iter().chain(figures).collect()
+}
+
+/// The first items that fit in so many bytes, and a count of the rest.
+fn within(most: usize, items: impl Iterator<Item = String>) -> String {
+    let (mut text, mut left_out) = (String::new(), 0);
+    for item in items {
+        match left_out == 0 && text.len() + item.len() <= most {
+            true => text += &item,
+            false => left_out += 1,
+        }
+    }
+    if left_out > 0 { format!("{text}\nAnd {left_out} more; the text format lists all.\n") } else { text }
+}
+
+fn folded(title: &str, body: String) -> String {
+    if body.is_empty() {
+        body
+    } else {
+        format!("<details><summary>{title}</summary>\n\n{body}\n</details>\n")
+    }
+}

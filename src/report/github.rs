@@ -1,0 +1,33 @@
+//! `check` as workflow commands, which GitHub shows beside the lines of a pull request.
+
+use super::change::{self, Base};
+use super::{findings, safe};
+use crate::check::{Change, Finding, Severity, Verdict};
+use crate::source::Places;
+
+pub fn annotations(verdict: &Verdict, compared: Option<(&Change, &Base)>, places: &Places) -> String {
+    let summary =
+        compared.map_or_else(|| vec![findings::summary(verdict)], |(it, base)| change::summary(it, base));
+    let summary = summary.iter().map(|line| safe(line) + "\n");
+    verdict.findings.iter().map(|finding| annotation(finding, places)).chain(summary).collect()
+}
+
+fn annotation(finding: &Finding, places: &Places) -> String {
+    let command = match finding.fault.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "notice",
+    };
+    let at = &finding.fault.at;
+    let place = places.path(at).map(|path| format!("file={},line={},", property(&path), at.line));
+    let (place, rule) = (place.unwrap_or_default(), finding.rule.name);
+    format!("::{command} {place}title=sweepcast {rule}::{}\n", data(&finding.lines().join("\n")))
+}
+
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(&safe(text)).replace(':', "%3A").replace(',', "%2C")
+}

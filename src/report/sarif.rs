@@ -1,0 +1,105 @@
+//! `check` as SARIF 2.1.0, in the subset that GitHub's code scanning reads.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use super::document::{joined, printed};
+use super::point_names;
+use super::terminal::tally;
+use crate::check::{Finding, RULES, Rule, Trend, Verdict};
+use crate::source::Places;
+
+const SCHEMA_URI: &str = "https://json.schemastore.org/sarif-2.1.0.json";
+/// GitHub refuses a run with more.
+const MOST_RESULTS: usize = 25_000;
+
+pub fn log(verdict: &Verdict, places: &Places) -> String {
+    let mut seen = HashMap::new();
+    let findings = verdict.findings.iter().take(MOST_RESULTS);
+    let results: Value = findings.map(|finding| result(finding, places, &mut seen)).collect();
+    let skipped = tally(verdict.skipped.iter().map(|(id, reason)| (id.config.as_ref(), reason.to_string())));
+    let notice = |((config, reason), count): ((Option<&String>, String), usize)| {
+        let text = format!("skipped {count} of {}: {reason}", config.map_or("the target", String::as_str));
+        json!({"level": "note", "message": message(&text)})
+    };
+    printed(&json!({
+        "$schema": SCHEMA_URI,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "sweepcast",
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": RULES.iter().map(descriptor).collect::<Value>(),
+            }},
+            "invocations": [{
+                "executionSuccessful": true,
+                "toolExecutionNotifications": skipped.into_iter().map(notice).collect::<Value>(),
+            }],
+            "results": results,
+        }],
+    }))
+}
+
+fn descriptor(rule: &Rule) -> Value {
+    json!({
+        "id": rule.name,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.why},
+        "help": {"text": format!("{}\n\n`sweepcast explain {}` shows examples.", rule.why, rule.name)},
+        "properties": {"tags": [rule.class.name()]},
+    })
+}
+
+fn result(finding: &Finding, places: &Places, seen: &mut HashMap<u64, u32>) -> Value {
+    let Finding { rule, fault, points, trend } = finding;
+    let path = places.path(&fault.at);
+    let location = |path: &String| {
+        let artifact = json!({"uri": uri(path), "uriBaseId": "%SRCROOT%"});
+        json!({"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": fault.at.line.max(1)}}})
+    };
+    // No line number and no figure, so that an alert survives edits elsewhere and new calibrations.
+    let sweep = points
+        .first()
+        .map(|(id, _)| point_names::sweep(id))
+        .filter(|_| points.iter().all(|(id, _)| id.config.is_some()));
+    let hash =
+        fnv1a(&[rule.name, path.as_deref().unwrap_or(""), fault.at.code(), sweep.as_deref().unwrap_or("")]);
+    let occurrence = seen.entry(hash).and_modify(|count| *count += 1).or_insert(1);
+    let fields = json!({
+        "ruleId": rule.name,
+        "ruleIndex": RULES.iter().position(|known| known.name == rule.name),
+        "level": fault.severity.name(),
+        "message": message(&finding.lines().join("\n")),
+        "locations": path.iter().map(location).collect::<Value>(),
+        "partialFingerprints": {"primaryLocationLineHash": format!("{hash:016x}:{occurrence}")},
+    });
+    let state =
+        trend.map(|trend| json!({"baselineState": if trend == Trend::New { "new" } else { "updated" }}));
+    joined(fields, state.unwrap_or_default())
+}
+
+/// Braces would be placeholders, and brackets links (SARIF 2.1.0, sections 3.11.5 and 3.11.6).
+fn message(text: &str) -> Value {
+    let escapes = [("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
+    json!({"text": escapes.iter().fold(text.to_owned(), |text, (plain, escaped)| text.replace(plain, escaped))})
+}
+
+fn uri(path: &str) -> String {
+    let encode = |byte: u8| match byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    path.bytes().map(encode).collect()
+}
+
+/// Unlike the standard library's hash, it is the same in every release.
+fn fnv1a(parts: &[&str]) -> u64 {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    parts.join("\0").bytes().fold(0xcbf2_9ce4_8422_2325, step)
+}
+
+#[test]
+fn the_hash_matches_its_published_test_vector() {
+    assert_eq!(fnv1a(&["foobar"]), 0x8594_4171_f739_67e8);
+}
