@@ -27,10 +27,9 @@ pub struct Outlook {
 
 impl Outlook {
     fn of(assessment: &Assessment) -> Self {
-        let headrooms = assessment.system.sized.iter().map(|sized| sized.ledger.headroom);
         Self {
             speed: assessment.forecast.as_ref().map(|forecast| (forecast.tput_per_gpu, forecast.tpot)),
-            headroom: headrooms.reduce(Bytes::min).unwrap_or(Bytes::ZERO),
+            headroom: assessment.headroom().unwrap_or(Bytes::ZERO),
             gpu_hours: gpu_hours(assessment),
         }
     }

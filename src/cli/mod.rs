@@ -8,10 +8,12 @@ mod improve;
 mod ladder;
 mod list;
 mod plan;
+mod plan_request;
 mod plan_search;
 mod points;
 mod predict;
 mod project;
+mod report;
 mod simulate;
 mod target;
 
@@ -21,7 +23,7 @@ use std::process::ExitCode;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::error::Result;
-use crate::report;
+use crate::report::{RED, paint, safe};
 
 const FAILED: u8 = 1;
 const UNUSABLE: u8 = 2;
@@ -42,6 +44,8 @@ enum Command {
     Plan(Box<plan::Args>),
     /// Find launches that will run out of memory, pad badly or measure the wrong thing
     Check(check::Args),
+    /// Write a page of figures for a design review of a plan, a sweep or a change
+    Report(report::Args),
     /// Show each point's memory ledger, step time, throughput and latency
     Predict(predict::Args),
     /// Run each point step by step, for its tails, batch sizes and cache use
@@ -88,7 +92,9 @@ impl Outcome {
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
-    let Outcome { text, failed } = match execute(&Cli::command().get_matches()) {
+    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
+    let Outcome { text, failed } = match execute(&report::adapt(Cli::command(), &words).get_matches(), &words)
+    {
         Ok(outcome) => outcome,
         Err(error) => return complain(&error.to_string()),
     };
@@ -103,7 +109,7 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn execute(matches: &ArgMatches) -> Result<Outcome> {
+fn execute(matches: &ArgMatches, words: &[String]) -> Result<Outcome> {
     let Cli { command, sources } = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
     let project =
         project::Project::open(sources, matches.subcommand().map_or(matches, |(_, options)| options))?;
@@ -111,6 +117,7 @@ fn execute(matches: &ArgMatches) -> Result<Outcome> {
     match command {
         Command::Plan(args) => plan::run(&args, &project),
         Command::Check(args) => check::run(&args, &project),
+        Command::Report(args) => report::run(&args, words, &project),
         Command::Predict(args) => predict::run(&args, catalog),
         Command::Simulate(args) => simulate::run(&args, catalog),
         Command::Ladder(args) => ladder::run(&args, catalog),
@@ -124,6 +131,6 @@ fn execute(matches: &ArgMatches) -> Result<Outcome> {
 
 fn complain(cause: &str) -> ExitCode {
     // With stderr gone too, the status is all that is left to say it.
-    let _ = writeln!(anstream::stderr(), "{}: {}", report::paint(report::RED, "error"), report::safe(cause));
+    let _ = writeln!(anstream::stderr(), "{}: {}", paint(RED, "error"), safe(cause));
     ExitCode::from(UNUSABLE)
 }

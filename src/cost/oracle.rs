@@ -4,6 +4,7 @@ use super::forecast::{Forecast, System};
 use super::padding::Padding;
 use crate::catalog::{Calibration, Catalog, Coefficients, MemoryConstants, Novelty};
 use crate::deployment::Deployment;
+use crate::units::Bytes;
 
 #[derive(Clone, Copy)]
 pub struct Oracle<'a> {
@@ -43,6 +44,11 @@ impl<'a> Oracle<'a> {
 }
 
 impl Assessment {
+    /// GPU memory left at the peak, on the worker with the least.
+    pub fn headroom(&self) -> Option<Bytes> {
+        self.system.sized.iter().map(|sized| sized.ledger.headroom).reduce(Bytes::min)
+    }
+
     /// The price of one pool's decode steps.
     pub fn padding(&self, pool: usize) -> Option<Padding<'_>> {
         let (worker, sized) = self.system.pool(pool)?;

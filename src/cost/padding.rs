@@ -1,7 +1,7 @@
 //! What a capture ladder costs: the extra time of padded and uncaptured steps, not their extra tokens.
 
 use super::forecast::Forecast;
-use super::step::{Attending, StepModel};
+use super::step::{Attending, StepModel, StepTime};
 use crate::catalog::Coefficients;
 use crate::deployment::{Dispatch, GraphMode, Graphs, Worker};
 use crate::units::Seconds;
@@ -35,14 +35,21 @@ impl<'a> Padding<'a> {
     }
 
     pub fn time(&self, seqs: u32, dispatch: Dispatch) -> Seconds {
+        self.parts(seqs, dispatch).total()
+    }
+
+    fn parts(&self, seqs: u32, dispatch: Dispatch) -> StepTime {
         self.steps
             .time(&self.steps.uniform(seqs.into(), self.each, dispatch.padded.into(), dispatch.mode), self.c)
-            .total()
     }
 
     /// The step with a full graph of exactly its size.
     pub fn ideal(&self, seqs: u32) -> Seconds {
-        self.time(seqs, Dispatch { padded: seqs * self.width, mode: GraphMode::Full })
+        self.ideal_parts(seqs).total()
+    }
+
+    pub fn ideal_parts(&self, seqs: u32) -> StepTime {
+        self.parts(seqs, Dispatch { padded: seqs * self.width, mode: GraphMode::Full })
     }
 
     /// `loss = sum(share x time as dispatched) / sum(share x ideal time) - 1`.

@@ -11,6 +11,7 @@ use crate::tune::draft::merit;
 use crate::tune::ladder_choice::best_sizes;
 use crate::tune::memory::{SAFE_RISK, highest_safe_fraction, largest_host_pool};
 use crate::tune::point::MOST_FRACTION;
+use crate::tune::sensitivity::redrafted;
 
 const WORTH_A_CHANGE: f64 = 0.02;
 /// The chance of running out of memory from which a lower fraction is advised whatever it costs.
@@ -118,15 +119,7 @@ impl Subject<'_> {
         let draft = self.worker.draft.as_ref().filter(|_| self.worker.role != Role::Prefill)?;
         let agentic = matches!(self.deployment.load.as_ref()?.workload, Workload::Agentic(_));
         let curve = draft.golden.as_ref().filter(|_| agentic)?;
-        let with = |len: u32| {
-            let mut deployment =
-                self.deployment.with_worker(self.pool, |worker| worker.graphs = Graphs::ideal());
-            for worker in &mut deployment.workers {
-                worker.draft.take_if(|_| len == 0);
-                worker.draft.iter_mut().for_each(|draft| (draft.len, draft.pinned) = (len, None));
-            }
-            Some((len, self.oracle.assess(deployment).forecast?))
-        };
+        let with = |len| Some((len, self.oracle.assess(redrafted(self.deployment, draft, len)).forecast?));
         let options = curve.thinking_on.keys().copied().chain([0]).filter_map(with);
         let (len, new) = options.max_by(|a, b| merit(&a.1).total_cmp(&merit(&b.1)))?;
         self.advice(self.worker.origin(Knob::DraftLen), len.to_string(), [&with(draft.len)?.1, &new], false)

@@ -7,23 +7,28 @@ mod climb;
 mod comparison;
 mod frontier;
 mod layouts;
+pub mod measured;
 pub mod policy;
 mod pools;
 pub mod port;
+pub mod profile;
 pub mod review;
 pub mod running;
 mod search;
 
+pub use advice::Advice;
 pub use comparison::{Comparison, compare};
 pub use layouts::LayoutPins;
 pub use search::plan;
 
 use crate::cost::acceptance::RuleOfThumb;
 use crate::cost::forecast::Forecast;
-use crate::deployment::{Layout, Role, Workload};
+use crate::cost::padding::Padding;
+use crate::deployment::{GraphMode, Layout, Role, Worker, Workload};
 use crate::recipe::Pool;
 use crate::tune::draft::{BreakEven, DraftOption};
 use crate::tune::point::{Tuned, Tuner};
+use crate::tune::survey::rungs;
 use crate::units::Seconds;
 
 pub struct Request<'a> {
@@ -132,11 +137,25 @@ pub struct HostTier {
     pub dram_utilization: Option<f64>,
 }
 
+#[derive(Clone)]
 pub struct LadderCost {
     /// Share of decode time lost to padding and uncaptured batches.
     pub loss: f64,
     /// Tokens that each batch size from 1 runs at.
     pub padded: Vec<u32>,
+    /// The smallest batch that has no full graph.
+    pub first_uncaptured: Option<u32>,
+}
+
+impl LadderCost {
+    fn new(padding: &Padding, worker: &Worker) -> Self {
+        let rungs = rungs(worker, None);
+        Self {
+            loss: padding.loss(&worker.graphs),
+            padded: rungs.iter().map(|rung| rung.dispatch.padded).collect(),
+            first_uncaptured: rungs.iter().find(|it| it.dispatch.mode != GraphMode::Full).map(|it| it.seqs),
+        }
+    }
 }
 
 pub struct Rejection {

@@ -77,14 +77,18 @@ impl Figures {
     }
 }
 
+/// Whether every worker is expected to start.
+pub(super) fn starts(assessment: &Assessment) -> bool {
+    !assessment.system.pools().any(|(worker, sized)| {
+        let certain = |objection: &Objection| !(objection.by_version && worker.version_assumed);
+        sized.ledger.kv <= Bytes::ZERO || worker.objections.iter().any(|o| o.stops_launch() && certain(o))
+    })
+}
+
 fn assess(point: &Point, catalog: &Catalog, options: &Options) -> Result<Reviewed> {
     let oracle = Oracle::new(catalog);
     let assessment = oracle.assess(point.deploy(catalog, options)?);
-    let stops = assessment.system.pools().any(|(worker, sized)| {
-        let certain = |objection: &Objection| !(objection.by_version && worker.version_assumed);
-        sized.ledger.kv <= Bytes::ZERO || worker.objections.iter().any(|o| o.stops_launch() && certain(o))
-    });
-    if stops {
+    if !starts(&assessment) {
         return Err(Error::new("it is not expected to start; `check` says why"));
     }
     let forecast = assessment.forecast.as_ref().ok_or_else(|| Error::new("it has no load to forecast"))?;

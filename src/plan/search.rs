@@ -152,12 +152,7 @@ fn finish(request: &Request, candidate: &Candidate, draft_len: u32) -> Option<Pl
     let default =
         tuner.site.worker(role, count, &Settings { ladder: None, ..tuned.settings.clone() }).ok()?;
     let padding = tuned.assessment.padding(0)?;
-    let cost = |worker: &Worker| LadderCost {
-        loss: padding.loss(&worker.graphs),
-        padded: (1..=worker.batch_limit())
-            .map(|seqs| worker.graphs.decode(seqs * worker.width()).padded)
-            .collect(),
-    };
+    let cost = |worker: &Worker| LadderCost::new(&padding, worker);
     Some(PlannedPoint {
         conc: candidate.load.conc,
         pools: prefill.into_iter().chain([pool(role, count, &tuned.settings)]).collect(),

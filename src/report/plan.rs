@@ -42,13 +42,8 @@ pub fn subject(request: &Request) -> String {
 /// With `why`, every layout that lost is listed.
 pub fn text(plan: &Plan, request: &Request, why: bool) -> String {
     let title = paint(BOLD, &safe(&subject(request)));
-    let most = plan.rejected.iter().map(|rejection| rejection.layout.gpus()).max();
-    let losers = |heading| {
-        let mut table = Table::new(["layout", heading]);
-        let shown = plan.rejected.iter().filter(|it| why || (!it.runs && Some(it.layout.gpus()) == most));
-        shown.for_each(|rejection| table.row([loser(rejection), rejection.reason.clone()]));
-        if plan.rejected.is_empty() { String::new() } else { format!("\n{}", table.text()) }
-    };
+    let losers =
+        |heading| losers(plan, heading, why).map(|it| format!("\n{}", it.text())).unwrap_or_default();
     if plan.points.is_empty() {
         return format!(
             "{title}\n\n{}{}",
@@ -56,6 +51,18 @@ pub fn text(plan: &Plan, request: &Request, why: bool) -> String {
             losers("what is short")
         );
     }
+    let reasons: String = reasons(plan, request)
+        .iter()
+        .map(|(heading, text)| labelled(&format!("{heading:9}"), text))
+        .collect();
+    format!(
+        "{title}\n\n{}\n{reasons}{}",
+        table(plan, request).text(),
+        if why { losers("why it lost") } else { String::new() }
+    )
+}
+
+pub(super) fn table(plan: &Plan, request: &Request) -> Table {
     let mut table = Table::new(HEADER.into_iter().chain(request.price.map(|_| "cost/Mtok")));
     for point in &plan.points {
         let cost = request.cost_per_million(point.tuned.forecast.tput_per_gpu);
@@ -65,15 +72,16 @@ pub fn text(plan: &Plan, request: &Request, why: bool) -> String {
             table.row([String::new(), layout].into_iter().chain(cells(settings)));
         }
     }
-    let reasons: String = reasons(plan, request)
-        .iter()
-        .map(|(heading, text)| labelled(&format!("{heading:9}"), text))
-        .collect();
-    format!(
-        "{title}\n\n{}\n{reasons}{}",
-        table.text(),
-        if why { losers("why it lost") } else { String::new() }
-    )
+    table
+}
+
+/// Every layout that lost, or only the largest of those that cannot run.
+pub(super) fn losers(plan: &Plan, heading: &str, all: bool) -> Option<Table> {
+    let most = plan.rejected.iter().map(|rejection| rejection.layout.gpus()).max()?;
+    let mut table = Table::new(["layout", heading]);
+    let shown = plan.rejected.iter().filter(|it| all || (!it.runs && it.layout.gpus() == most));
+    shown.for_each(|rejection| table.row([loser(rejection), rejection.reason.clone()]));
+    Some(table)
 }
 
 pub fn nothing_fits(plan: &Plan, request: &Request) -> String {
@@ -188,7 +196,7 @@ fn short_ladder(sizes: &[u32]) -> String {
 }
 
 /// Why the sweep looks as it does: a heading and a sentence or two for each choice.
-fn reasons(plan: &Plan, request: &Request) -> Vec<(&'static str, String)> {
+pub(super) fn reasons(plan: &Plan, request: &Request) -> Vec<(&'static str, String)> {
     let (Some(light), Some(heavy)) = (plan.points.first(), plan.points.last()) else { return Vec::new() };
     let reasons = [
         ("Layout", layouts(plan)),

@@ -1,4 +1,4 @@
-//! A plan as commands for a shell.
+//! Commands for a shell: those of a plan, and our own.
 
 use super::{counted, plan, safe};
 use crate::engine::Command;
@@ -34,6 +34,16 @@ pub fn commands(planned: &Plan, request: &Request) -> Result<String> {
         }
     }
     Ok(text)
+}
+
+/// On one line. A word that is not safe to print is spelled in bytes, as bash and zsh read it.
+pub fn own_command(arguments: &[String]) -> String {
+    let spelled = |word: &str| {
+        let bytes = word.as_bytes().escape_ascii().to_string();
+        format!("$'{}'", bytes.replace(':', "\\x3a").replace('#', "\\x23"))
+    };
+    let words = arguments.iter().map(|word| quoted(word).unwrap_or_else(|_| spelled(word)));
+    std::iter::once("sweepcast".into()).chain(words).collect::<Vec<_>>().join(" ")
 }
 
 fn quoted(word: &str) -> Result<String> {

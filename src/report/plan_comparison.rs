@@ -9,6 +9,10 @@ pub fn text(comparison: &Comparison) -> String {
     if comparison.gpus.is_empty() {
         return String::new();
     }
+    format!("\n{}\n\n{}", paint(BOLD, "Comparison"), table(comparison).text())
+}
+
+pub(super) fn table(comparison: &Comparison) -> Table {
     let common = format!("tok/s/GPU at {:.0} tok/s/user", comparison.tokens_per_user);
     let priced = comparison.gpus.iter().any(|gpu| gpu.cost_per_million_tokens.is_some());
     let header = ["GPU", "most tok/s/GPU", "most tok/s/user", &common];
@@ -19,7 +23,7 @@ pub fn text(comparison: &Comparison) -> String {
         let cost = gpu.cost_per_million_tokens.map(|cost| format!("{cost:.3}"));
         table.row([gpu.gpu.to_uppercase()].into_iter().chain(figures).chain(cost));
     }
-    format!("\n{}\n\n{}", paint(BOLD, "Comparison"), table.text())
+    table
 }
 
 pub fn json(plans: &[(Plan, Request)], comparison: &Comparison) -> String {

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::terminal::labelled;
 use super::{BOLD, Table, counted, paint, point_names};
+use crate::plan::Advice;
 use crate::plan::review::{Gap, Review, Reviewed};
 use crate::recipe::PointId;
 
@@ -24,19 +25,22 @@ pub fn text(review: &Review) -> String {
         let header = ["point", "GPUs", "conc", "tok/s/GPU", "tok/s/user", "GPU-hours", "verdict"];
         let name = point_names::name(&PointId { conc: None, ..point.id.clone() });
         sweeps.entry(name).or_insert_with(|| Table::new(header)).row([
-            format!("#{index}"),
+            numbered(index),
             figures.gpus.to_string(),
             point.id.conc.unwrap_or_default().to_string(),
             format!("{:.0}", figures.tput_per_gpu),
             format!("{:.1}", figures.interactivity),
             format!("{:.1}", figures.gpu_hours),
-            verdict(point),
+            verdict(point, numbered),
         ]);
     }
     let mut parts: Vec<String> =
         sweeps.iter().map(|(name, table)| format!("{}\n{}", paint(BOLD, name), table.text())).collect();
-    parts.push(review.gaps.iter().map(gap).collect());
-    parts.push(review.points.iter().enumerate().map(|(index, point)| advice(index, point)).collect());
+    parts.push(review.gaps.iter().map(|it| labelled("gap: ", &gap(it, numbered))).collect());
+    let advised = review.points.iter().enumerate().flat_map(|(index, point)| {
+        point.advice.iter().map(move |it| labelled(&format!("{}: ", numbered(index)), &advice(it)))
+    });
+    parts.push(advised.collect());
     parts.extend(point_names::skipped_text(review.skipped.iter().map(|(id, reason)| (id, reason))));
     parts.push(format!(
         "{:.1} GPU-hours; dropping {} saves {:.1}, and filling {} costs {:.1}\n",
@@ -50,36 +54,37 @@ pub fn text(review: &Review) -> String {
     parts.join("\n")
 }
 
-fn verdict(point: &Reviewed) -> String {
-    let standing = match point.dominated_by {
-        Some(other) if point.drop => format!("drop: #{other} beats it"),
-        Some(other) => format!("keep: #{other} beats it, within the error"),
+fn numbered(index: usize) -> String {
+    format!("#{index}")
+}
+
+/// `name` names a point of the review by its index.
+pub(super) fn verdict(point: &Reviewed, name: impl Fn(usize) -> String) -> String {
+    let standing = match point.dominated_by.map(name) {
+        Some(other) if point.drop => format!("drop: {other} beats it"),
+        Some(other) => format!("keep: {other} beats it, within the error"),
         None => "on the frontier".into(),
     };
     standing + if point.past_cliff { "; past the cache cliff" } else { "" }
 }
 
-fn gap(Gap { between: [fast, full], like, conc, figures }: &Gap) -> String {
-    let text = format!(
-        "between #{fast} and #{full}, run the recipe of #{like} at concurrency {conc}: {:.0} tok/s/GPU, {:.1} tok/s/user",
+pub(super) fn gap(Gap { between, like, conc, figures }: &Gap, name: impl Fn(usize) -> String) -> String {
+    let ([fast, full], like) = (between.map(&name), name(*like));
+    format!(
+        "between {fast} and {full}, run the recipe of {like} at concurrency {conc}: {:.0} tok/s/GPU, {:.1} tok/s/user",
         figures.tput_per_gpu, figures.interactivity,
-    );
-    labelled("gap: ", &text)
+    )
 }
 
-fn advice(index: usize, point: &Reviewed) -> String {
-    let lines = point.advice.iter().map(|advice| {
-        let text = format!(
-            "set {} {} to {}{}: throughput {:+.0}%, interactivity {:+.0}%{}",
-            advice.role.name(),
-            advice.setting,
-            advice.value,
-            if advice.for_safety { " so that memory lasts" } else { "" },
-            100.0 * advice.tput_gain,
-            100.0 * advice.interactivity_gain,
-            advice.at.as_ref().map(|at| format!(" ({at})")).unwrap_or_default(),
-        );
-        labelled(&format!("#{index}: "), &text)
-    });
-    lines.collect()
+pub(super) fn advice(advice: &Advice) -> String {
+    format!(
+        "set {} {} to {}{}: throughput {:+.0}%, interactivity {:+.0}%{}",
+        advice.role.name(),
+        advice.setting,
+        advice.value,
+        if advice.for_safety { " so that memory lasts" } else { "" },
+        100.0 * advice.tput_gain,
+        100.0 * advice.interactivity_gain,
+        advice.at.as_ref().map(|at| format!(" ({at})")).unwrap_or_default(),
+    )
 }

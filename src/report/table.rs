@@ -23,15 +23,30 @@ impl Table {
         self.rows.push(cells.take(self.header.len()).collect());
     }
 
+    pub fn header(&self) -> &[String] {
+        &self.header
+    }
+
+    pub fn rows(&self) -> &[Vec<String>] {
+        &self.rows
+    }
+
+    fn column(&self, index: usize) -> impl Iterator<Item = &String> {
+        self.rows.iter().filter_map(move |row| row.get(index))
+    }
+
+    /// For each column, whether it holds figures.
+    pub fn numeric_columns(&self) -> Vec<bool> {
+        let is_numeric = |index| self.column(index).all(|cell| !cell.starts_with(char::is_alphabetic));
+        (0..self.columns()).map(is_numeric).collect()
+    }
+
     /// Columns of figures are aligned to the right.
     pub fn text(&self) -> String {
-        let columns: Vec<(usize, bool)> = (self.header.iter().enumerate())
-            .map(|(index, title)| {
-                let cells = || self.rows.iter().filter_map(|row| row.get(index));
-                let width = cells().chain([title]).map(|cell| cell.chars().count()).max().unwrap_or(0);
-                (width, cells().all(|cell| !cell.starts_with(char::is_alphabetic)))
-            })
-            .collect();
+        let widths = self.header.iter().enumerate().map(|(index, title)| {
+            self.column(index).chain([title]).map(|cell| cell.chars().count()).max().unwrap_or(0)
+        });
+        let columns: Vec<(usize, bool)> = widths.zip(self.numeric_columns()).collect();
         let line = |cells: &Vec<String>| {
             let padded = cells.iter().zip(&columns).map(|(cell, (width, figures))| {
                 let gap = " ".repeat(width - cell.chars().count());

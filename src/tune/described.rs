@@ -74,7 +74,7 @@ fn fits(deployment: &Deployment, share: f64, catalog: &Catalog) -> bool {
     deployment.workers.iter().all(|worker| weights(worker) < deployment.gpu.memory() * share)
 }
 
-fn layout(shape: Shape) -> Layout {
+pub fn layout(shape: Shape) -> Layout {
     let gpus = shape.tp.max(shape.ep);
     let tp = if shape.dp_attention { 1 } else { shape.tp };
     Layout { tp, dp: gpus / tp, pp: shape.pp, ep: shape.ep, dcp: shape.dcp.min(tp) }

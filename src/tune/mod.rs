@@ -8,6 +8,7 @@ pub mod ladder_choice;
 pub mod memory;
 pub mod own_acceptance;
 pub mod point;
+pub mod sensitivity;
 pub mod site;
 pub mod stops;
 pub mod survey;

@@ -13,6 +13,7 @@ mod plan;
 mod plan_running;
 mod plan_search;
 mod recipe_rules;
+mod report;
 mod repository;
 mod rules;
 mod rules_page;

@@ -30,6 +30,7 @@ const BACKDROP: RGBColor = RGBColor(221, 226, 232);
 const MARKERS: [(u32, f64, f64); 5] =
     [(16, 0.0, 4.2), (4, 0.125, 5.2), (3, 0.75, 5.8), (4, 0.0, 5.4), (3, 0.25, 5.8)];
 const MOST_MARKERS_ON_A_LINE: usize = 40;
+const RING: f64 = 7.0;
 const LINE_WIDTH: f64 = 2.0;
 /// Where a label may sit, best first.
 const CORNERS: [Xy; 4] = [(1.0, -1.0), (-1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
@@ -89,6 +90,8 @@ pub fn traces(figure: &Figure) -> Vec<Trace<'_>> {
 pub fn scales(figure: &Figure, traces: &[Trace]) -> (Scale, Scale) {
     let ruled = |vertical| rules(figure).filter(move |rule| rule.vertical == vertical).map(|rule| rule.at);
     let (mut xs, mut ys): (Vec<_>, Vec<_>) = (ruled(true).collect(), ruled(false).collect());
+    xs.extend(figure.x.reaching);
+    ys.extend(figure.y.reaching);
     for trace in traces {
         xs.extend(trace.data.iter().map(|datum| datum.x).chain(trace.band.iter().map(|band| band.0)));
         ys.extend(trace.data.iter().filter(|_| trace.series.style != Style::Backdrop).map(|datum| datum.y));
@@ -196,7 +199,7 @@ impl Plot {
 
     fn band(&self, trace: &Trace) -> Vec<Shape> {
         let ends = trace.band.iter().map(|&(x, low, high)| (self.at(x, low), self.at(x, high)));
-        if trace.band.len() < 2 || matches!(trace.series.style, Style::Dots) {
+        if trace.band.len() < 2 || matches!(trace.series.style, Style::Dots | Style::Rings) {
             return ends.map(|(low, high)| Shape::segment(low, high, trace.colour(), 1.0)).collect();
         }
         let outline = ends.clone().map(|(low, _)| low).chain(ends.rev().map(|(_, high)| high)).collect();
@@ -226,15 +229,15 @@ impl Trace<'_> {
     fn has_markers(&self) -> bool {
         match self.series.style {
             Style::Line => self.data.len() <= MOST_MARKERS_ON_A_LINE,
-            Style::Dashed | Style::Steps => self.data.len() == 1,
-            Style::Dots => true,
+            Style::Curve | Style::Dashed | Style::Steps => self.data.len() == 1,
+            Style::Dots | Style::Rings => true,
             Style::Stack | Style::Backdrop => false,
         }
     }
 
     fn path(&self, points: &[Xy]) -> Vec<Xy> {
         match self.series.style {
-            Style::Line | Style::Dashed => points.to_vec(),
+            Style::Line | Style::Curve | Style::Dashed => points.to_vec(),
             Style::Steps => {
                 let treads = points.iter().zip(points.iter().skip(1)).flat_map(|(a, b)| [*a, (b.0, a.1)]);
                 let mut path: Vec<_> = treads.chain(points.last().copied()).collect();
@@ -254,6 +257,11 @@ impl Trace<'_> {
     }
 
     fn marker(&self, (x, y): Xy) -> Vec<Shape> {
+        if self.series.style == Style::Rings {
+            let angles = (0..=24).map(|corner| TAU * f64::from(corner) / 24.0);
+            let path = angles.map(|angle| (x + RING * angle.cos(), y + RING * angle.sin())).collect();
+            return vec![Shape::Line { path, colour: self.colour(), width: 1.5 }];
+        }
         let (corners, turn, radius) = MARKERS[self.look % MARKERS.len()];
         let polygon = |radius: f64, colour: RGBColor| {
             let angles = (0..corners).map(|corner| TAU * (turn + f64::from(corner) / f64::from(corners)));

@@ -6,10 +6,19 @@ mod marks;
 mod paint;
 mod scale;
 mod shape;
+mod svg;
 #[cfg(test)]
 mod tests;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use rayon::prelude::*;
+
 use crate::error::Result;
+
+/// Places in the palette, for marks that are not one of a set.
+pub const GREY: usize = 10;
+pub const DARK: usize = 11;
 
 #[derive(Clone, Debug, Default)]
 pub struct Figure {
@@ -17,6 +26,8 @@ pub struct Figure {
     pub name: String,
     pub title: String,
     pub subtitle: String,
+    /// How to read it, for a page to print below it.
+    pub caption: String,
     pub x: Axis,
     pub y: Axis,
     pub series: Vec<Series>,
@@ -28,6 +39,8 @@ pub struct Axis {
     pub label: String,
     pub log: bool,
     pub from_zero: bool,
+    /// A value that the axis holds even when no data comes near it.
+    pub reaching: Option<f64>,
     /// When not empty, values are indices into it.
     pub categories: Vec<String>,
 }
@@ -52,10 +65,14 @@ pub enum Style {
     /// With markers, unless the points are dense.
     #[default]
     Line,
+    /// A line with no markers.
+    Curve,
     Dashed,
     /// Holds each value until the next point.
     Steps,
     Dots,
+    /// Hollow, so that they can circle other marks.
+    Rings,
     /// Bars, on top of those of the earlier series.
     Stack,
     /// A pale histogram behind everything, on its own unlabelled scale.
@@ -70,13 +87,46 @@ pub struct Rule {
     pub vertical: bool,
 }
 
+/// The width that a figure is laid out for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    Wide,
+    /// With the legend underneath.
+    Narrow,
+}
+
+impl Series {
+    /// A level across `count` categories. Unlike a rule's label, its own cannot cover a bar.
+    pub fn limit(label: String, at: f64, count: usize) -> Self {
+        let points = vec![(-0.5, at), (count as f64 - 0.5, at)];
+        Self { label, style: Style::Dashed, points, colour: Some(DARK), ..Self::default() }
+    }
+
+    /// Dark rings, to single out some points of other series.
+    pub fn rings(label: &str, points: Vec<(f64, f64)>) -> Self {
+        Self { label: label.into(), style: Style::Rings, points, colour: Some(DARK), ..Self::default() }
+    }
+}
+
 impl Figure {
     pub fn svg(&self) -> Result<String> {
-        paint::svg(&frame::lay_out(self))
+        svg::svg(&frame::lay_out(self, Fit::Wide), "", &self.title)
+    }
+
+    /// For a page that prints the title itself.
+    pub fn untitled_svg(&self, fit: Fit) -> Result<String> {
+        let bare = Self { title: String::new(), subtitle: String::new(), ..self.clone() };
+        let id = BuildHasherDefault::<DefaultHasher>::default().hash_one((&self.name, fit == Fit::Wide));
+        svg::svg(&frame::lay_out(&bare, fit), &format!("{:x}", id as u32), &self.title)
     }
 
     pub fn png(&self) -> Result<Vec<u8>> {
-        paint::png(&frame::lay_out(self))
+        paint::png(&frame::lay_out(self, Fit::Wide))
+    }
+
+    pub fn files_of<'a>(figures: impl Iterator<Item = &'a Self>) -> Result<Vec<(String, Vec<u8>)>> {
+        let each: Result<Vec<_>> = Vec::from_iter(figures).into_par_iter().map(Self::files).collect();
+        Ok(each?.into_iter().flatten().collect())
     }
 
     pub fn files(&self) -> Result<Vec<(String, Vec<u8>)>> {

@@ -1,4 +1,4 @@
-//! Paints a page with plotters, using the embedded font.
+//! Paints a page as PNG with plotters, using the embedded font.
 
 use std::fmt::Display;
 use std::sync::Once;
@@ -10,11 +10,10 @@ use plotters::style::text_anchor::{Pos, VPos};
 use super::shape::{Page, Shape, Xy};
 use crate::error::{Error, Result};
 
-/// An SVG only names its font, so the fallbacks are ones that run no wider.
-const FAMILY: &str = "DejaVu Sans, Verdana, sans-serif";
+const FAMILY: &str = "DejaVu Sans";
 /// plotters takes whole coordinates and does not smooth edges, so it is given a finer grid.
 const GRID: f64 = 4.0;
-/// plotters' bitmap text sits this share of its size above where its SVG text does.
+/// plotters' bitmap text sits this share of its size above the middle that it is given.
 const BITMAP_TEXT_RISE: f64 = 0.2;
 
 fn font(size: f64) -> FontDesc<'static> {
@@ -29,20 +28,12 @@ pub fn text_width(text: &str, size: f64) -> f64 {
     font(size).box_size(text).map_or(0.0, |(width, _)| f64::from(width) / GRID)
 }
 
-pub fn svg(page: &Page) -> Result<String> {
-    let (width, height) = grid_size(page);
-    let mut text = String::new();
-    paint(page, SVGBackend::with_string(&mut text, (width, height)).into_drawing_area(), false)?;
-    let size = |by: u32| format!(r#"width="{}" height="{}""#, width / by, height / by);
-    Ok(text.replacen(&size(1), &size(GRID as u32), 1))
-}
-
 /// Two pixels to the page unit, each the mean of four grid cells.
 pub fn png(page: &Page) -> Result<Vec<u8>> {
     let (width, height) = grid_size(page);
     let row = width as usize * 3;
     let mut fine = vec![0; row * height as usize];
-    paint(page, BitMapBackend::with_buffer(&mut fine, (width, height)).into_drawing_area(), true)?;
+    paint(page, BitMapBackend::with_buffer(&mut fine, (width, height)).into_drawing_area())?;
     let mut pixels = Vec::with_capacity(fine.len() / 4);
     for (upper, lower) in fine.chunks_exact(2 * row).map(|rows| rows.split_at(row)) {
         for (a, b) in upper.chunks_exact(6).zip(lower.chunks_exact(6)) {
@@ -69,7 +60,7 @@ fn cell((x, y): Xy) -> (i32, i32) {
     ((x * GRID).round() as i32, (y * GRID).round() as i32)
 }
 
-fn paint<B: DrawingBackend>(page: &Page, area: DrawingArea<B, Shift>, bitmap: bool) -> Result<()> {
+fn paint<B: DrawingBackend>(page: &Page, area: DrawingArea<B, Shift>) -> Result<()> {
     let cells = |path: &[Xy]| path.iter().copied().map(cell).collect::<Vec<_>>();
     area.fill(&WHITE).map_err(failure)?;
     for shape in &page.shapes {
@@ -79,7 +70,7 @@ fn paint<B: DrawingBackend>(page: &Page, area: DrawingArea<B, Shift>, bitmap: bo
                 let width = (width * GRID) as u32;
                 let stroke = |path| area.draw(&PathElement::new(cells(path), colour.stroke_width(width)));
                 // A bitmap's mitres spike at sharp turns, so its segments get round joints instead.
-                if bitmap && path.len() > 2 {
+                if path.len() > 2 {
                     let joint = |at: &Xy| area.draw(&Circle::new(cell(*at), width / 2, colour.filled()));
                     path.windows(2).try_for_each(stroke).and_then(|()| path.iter().try_for_each(joint))
                 } else {
@@ -89,7 +80,7 @@ fn paint<B: DrawingBackend>(page: &Page, area: DrawingArea<B, Shift>, bitmap: bo
             Shape::Text(text) => {
                 let turn = if text.turned { FontTransform::Rotate270 } else { FontTransform::None };
                 let style = font(text.size).transform(turn).color(&text.colour);
-                let drop = if bitmap { BITMAP_TEXT_RISE * text.size } else { 0.0 };
+                let drop = BITMAP_TEXT_RISE * text.size;
                 let (x, y) = text.at;
                 let at = if text.turned { (x + drop, y) } else { (x, y + drop) };
                 area.draw(&Text::new(
@@ -104,6 +95,6 @@ fn paint<B: DrawingBackend>(page: &Page, area: DrawingArea<B, Shift>, bitmap: bo
     area.present().map_err(failure)
 }
 
-fn failure(cause: impl Display) -> Error {
+pub fn failure(cause: impl Display) -> Error {
     Error::new(format!("cannot draw a figure: {cause}"))
 }

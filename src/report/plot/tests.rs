@@ -5,8 +5,16 @@ use super::scale::Scale;
 use super::shape::{Rect, Shape};
 use super::*;
 
-const STYLES: [Style; 6] =
-    [Style::Line, Style::Dashed, Style::Steps, Style::Dots, Style::Stack, Style::Backdrop];
+const STYLES: [Style; 8] = [
+    Style::Line,
+    Style::Curve,
+    Style::Rings,
+    Style::Dashed,
+    Style::Steps,
+    Style::Dots,
+    Style::Stack,
+    Style::Backdrop,
+];
 
 fn ticks(log: bool, values: &[f64]) -> String {
     let scale = Scale::new(&Axis { log, ..Axis::default() }, values, false, 0.0);
@@ -34,7 +42,7 @@ fn crowded_notes_never_overlap() {
     points.extend([(-100.0, -50.0), (100.0, 50.0)]);
     let notes = (0..30).map(|i| format!("c{i}")).collect();
     let series = vec![Series { points, notes, ..Series::default() }];
-    let page = frame::lay_out(&Figure { series, ..Figure::default() });
+    let page = frame::lay_out(&Figure { series, ..Figure::default() }, Fit::Wide);
     let notes = page.shapes.iter().filter_map(|shape| match shape {
         Shape::Text(note) if note.text.starts_with('c') => {
             Some(Rect::around(note.at, paint::text_width(&note.text, note.size), note.size - 1.0))
@@ -62,18 +70,19 @@ proptest! {
         points in prop::collection::vec(prop_oneof![(prop::num::f64::ANY, prop::num::f64::ANY), (-9.0..9.0, -9.0..9.0)], 0..5),
         style in prop::sample::select(&STYLES[..]),
         (log, from_zero, vertical) in any::<(bool, bool, bool)>(),
+        fit in prop::sample::select(&[Fit::Wide, Fit::Narrow][..]),
         at in prop::num::f64::ANY,
     ) {
         let axis = Axis { log, from_zero, ..Axis::default() };
         let band = points.iter().map(|&(x, y)| (x, y, at)).collect();
         let series = vec![Series { style, points, band, ..Series::default() }];
         let rules = vec![Rule { label: "limit".into(), at, vertical }];
-        let page = frame::lay_out(&Figure { x: axis.clone(), y: axis, series, rules, ..Figure::default() });
+        let page = frame::lay_out(&Figure { x: axis.clone(), y: axis, series, rules, ..Figure::default() }, fit);
         for shape in &page.shapes {
             if let Shape::Line { path, .. } | Shape::Area { outline: path, .. } = shape {
                 prop_assert!(path.iter().all(|(x, y)| (0.0..page.size.0).contains(x) && (0.0..page.size.1).contains(y)));
             }
         }
-        prop_assert!(paint::svg(&page).is_ok());
+        prop_assert!(svg::svg(&page, "", "").is_ok());
     }
 }

@@ -1,0 +1,267 @@
+//! A design review: one page, a summary of it, and its figures.
+
+pub mod change;
+mod html;
+pub mod plan;
+mod summary;
+pub mod sweep;
+
+use indexmap::IndexMap;
+
+use super::figures::{self, Topic};
+use super::plot::Figure;
+use super::{Table, counted, point_names, sweep_files, terminal};
+use crate::catalog::Catalog;
+use crate::check::{Finding, Severity, Verdict};
+use crate::deployment::Workload;
+use crate::error::Result;
+use crate::plan::measured;
+use crate::plan::profile::Profile;
+use crate::results::Row;
+use crate::tune::extrapolation;
+use crate::units::Bytes;
+
+pub const PAGE: &str = "report.html";
+pub const SUMMARY: &str = "summary.md";
+
+/// A heading, and a sentence or two.
+type Note = (String, String);
+
+#[derive(Default)]
+pub struct Page {
+    /// What is under review, such as `Sweep plan`.
+    kind: &'static str,
+    title: String,
+    decision: String,
+    /// Sentences that back the decision.
+    grounds: Vec<String>,
+    /// A figure, and what it is.
+    headlines: Vec<Note>,
+    /// The gravest first.
+    risks: Vec<Risk>,
+    /// What was checked, to stand above the risks.
+    coverage: String,
+    sections: Vec<Section>,
+    assumptions: Vec<String>,
+}
+
+struct Risk {
+    severity: Severity,
+    name: String,
+    message: String,
+    /// Such as why, the fix and the place.
+    details: Vec<(&'static str, String)>,
+}
+
+#[derive(Default)]
+struct Section {
+    heading: String,
+    /// The name of its figures' folder, where the page has several sections.
+    folder: String,
+    tables: Vec<Table>,
+    notes: Vec<Note>,
+    topics: Vec<Topic>,
+}
+
+/// The measurements to lay over the forecasts.
+#[derive(Clone, Copy)]
+pub struct Results<'a> {
+    pub rows: &'a [Row],
+    pub catalog: &'a Catalog,
+}
+
+impl Section {
+    fn of(heading: &str, folder: &str, profile: &Profile, results: Results) -> Self {
+        let measured = measured::beside(profile, results.rows, results.catalog);
+        let mut topics = figures::topics(profile, &measured, heading);
+        if let Some(first) = topics.first_mut().filter(|_| measured.is_empty() && !results.rows.is_empty()) {
+            first.missing.push(
+                "No measured result has this model, precision, GPU, engine and workload, with a throughput and \
+                 a median TPOT.",
+            );
+        }
+        Self { heading: heading.into(), folder: folder.into(), topics, ..Self::default() }
+    }
+
+    fn figures(&self) -> impl Iterator<Item = &Figure> {
+        self.topics.iter().flat_map(|topic| &topic.figures)
+    }
+}
+
+impl Risk {
+    /// Findings that differ only in their place, as one.
+    fn of(findings: &[&Finding]) -> Option<Self> {
+        let Finding { rule, fault, .. } = findings.first()?;
+        let names = point_names::names(findings.iter().flat_map(|it| &it.points).map(|(id, _)| id));
+        let places = findings.iter().map(|it| it.fault.at.to_string()).collect();
+        let details = [
+            fault.detail.clone().map(|detail| ("Why", detail)),
+            Some(("Fix", fault.fix.clone())),
+            fault.at.path().map(|_| ("Where", first_few(places, ", "))),
+            fault.at.path().map(|_| ("Points", first_few(names, "; "))),
+        ];
+        Some(Self {
+            severity: fault.severity,
+            name: rule.name.into(),
+            message: fault.message.clone(),
+            details: details.into_iter().flatten().collect(),
+        })
+    }
+
+    fn note(name: &str, message: String) -> Self {
+        Self { severity: Severity::Note, name: name.into(), message, details: Vec::new() }
+    }
+}
+
+/// A list, cut short with a count of the rest.
+pub fn first_few(mut items: Vec<String>, separator: &str) -> String {
+    const MOST: usize = 6;
+    if items.len() > MOST {
+        let rest = items.split_off(MOST).len();
+        items.push(format!("and {rest} more"));
+    }
+    items.join(separator)
+}
+
+impl Page {
+    /// Takes in a verdict's findings, skipped points and guesses.
+    fn heed(&mut self, verdict: &Verdict) {
+        let mut alike: IndexMap<_, Vec<&Finding>> = IndexMap::new();
+        for finding @ Finding { rule, fault, .. } in &verdict.findings {
+            alike
+                .entry((rule.name, fault.severity.name(), &fault.message, &fault.fix))
+                .or_default()
+                .push(finding);
+        }
+        self.risks.extend(alike.values().filter_map(|findings| Risk::of(findings)));
+        for (reason, count) in terminal::tally(verdict.skipped.iter().map(|(_, reason)| reason.to_string())) {
+            let message = format!("{} could not be judged: {reason}", counted(count, "point"));
+            self.risks.push(Risk::note("skipped", message));
+        }
+        let silenced = verdict.silenced.iter().map(|it| format!("{} ({})", it.fault.message, it.fault.at));
+        if !verdict.silenced.is_empty() {
+            self.risks.push(Risk::note("silenced", first_few(silenced.collect(), "; ")));
+        }
+        self.risks.sort_by_key(|risk| std::cmp::Reverse(risk.severity));
+        self.assumptions.extend(verdict.assumptions.iter().map(assumed));
+    }
+
+    /// The headline figures of some sweeps together, and what their forecasts rest on.
+    fn sum_up(&mut self, profiles: &[&Profile], catalog: &Catalog) {
+        let points = || profiles.iter().flat_map(|profile| &profile.points);
+        let spots = || points().filter_map(|point| point.spot());
+        let headroom = points().filter_map(|point| point.assessment.headroom()).reduce(Bytes::min);
+        let hours: f64 = profiles.iter().map(|profile| profile.gpu_hours()).sum();
+        let figures = [
+            (spots().map(|spot| spot.1).reduce(f64::max).map(whole), "most tokens/s per GPU"),
+            (spots().map(|spot| spot.0).reduce(f64::max).map(whole), "most tokens/s per user"),
+            (headroom.map(|it| it.to_string()), "least GPU headroom"),
+            ((hours > 0.0).then(|| whole(hours.ceil())), "GPU-hours to run"),
+        ];
+        self.headlines
+            .extend(figures.into_iter().filter_map(|(figure, label)| Some((figure?, label.into()))));
+        self.disclose(profiles, catalog);
+    }
+
+    /// Adds what the forecasts of some sweeps rest on.
+    fn disclose(&mut self, profiles: &[&Profile], catalog: &Catalog) {
+        let points = || profiles.iter().flat_map(|profile| &profile.points);
+        let forecast = || points().filter(|point| point.forecast().is_some()).map(|point| &point.assessment);
+        self.assumptions.extend(forecast().map(|it| it.interval).reduce(f64::max).map(|factor| {
+            format!(
+                "Forecasts come from a model, and nothing was run. Four times in five, throughput is within a \
+                 factor of {factor:.2} of its forecast."
+            )
+        }));
+        self.assumptions.extend(profiles.iter().flat_map(|profile| premises(profile)));
+        let stretched = forecast().flat_map(extrapolation::reasons);
+        self.assumptions.extend(stretched.map(|reason| format!("An extrapolation: {reason}.")));
+        self.assumptions.push(format!("Calibration: {}.", catalog.calibration.source));
+    }
+
+    fn count(&self, severity: Severity) -> usize {
+        self.risks.iter().filter(|risk| risk.severity == severity).count()
+    }
+
+    /// `1 error, 0 warnings, 2 notes`.
+    pub fn tally(&self) -> String {
+        let severities = [Severity::Error, Severity::Warning, Severity::Note];
+        severities.map(|severity| counted(self.count(severity), severity.name())).join(", ")
+    }
+
+    pub fn decision(&self) -> &str {
+        &self.decision
+    }
+
+    /// Gives each figure its path, and drops assumptions that are said twice.
+    fn finished(mut self) -> Self {
+        let drawn: Vec<_> = self.sections.iter_mut().filter(|it| !it.topics.is_empty()).collect();
+        let several = drawn.len() > 1;
+        for (section, place) in drawn.into_iter().zip(1..) {
+            let name: String = sweep_files::file_name(&section.folder).chars().take(80).collect();
+            let folder = if several { format!("figures/{place}-{name}") } else { "figures".into() };
+            for figure in section.topics.iter_mut().flat_map(|topic| &mut topic.figures) {
+                figure.name = format!("{folder}/{}", figure.name);
+            }
+        }
+        self.assumptions = terminal::tally(self.assumptions.into_iter()).into_keys().collect();
+        self
+    }
+
+    /// Every file by its path. `command` is the shell command that asked for them.
+    pub fn files(&self, command: &str) -> Result<Vec<(String, Vec<u8>)>> {
+        let drawn = Figure::files_of(self.sections.iter().flat_map(Section::figures))?;
+        let texts = [(PAGE, html::document(self, command)?), (SUMMARY, summary::markdown(self, command))];
+        let texts = texts.map(|(name, text)| (name.to_string(), text.into_bytes()));
+        Ok(texts.into_iter().chain(drawn).collect())
+    }
+}
+
+/// What is guessed of a sweep, and what is taken for its workload and acceptance.
+fn premises(profile: &Profile) -> Vec<String> {
+    let deployments = || profile.points.iter().map(|point| point.deployment());
+    let workload = deployments().find_map(|it| it.load.as_ref()).map(|load| match &load.workload {
+        Workload::Fixed { isl, osl } => {
+            format!("Requests have 0.8 to 1.0 times {isl} tokens in and {osl} out.")
+        }
+        Workload::Agentic(sessions) => format!(
+            "Concurrency counts sessions of `{}`, whose mean turn has {} tokens in and {} out.",
+            sessions.name,
+            whole(sessions.mean_input),
+            whole(sessions.mean_output)
+        ),
+    });
+    let golden = profile
+        .draft
+        .as_ref()
+        .and_then(|draft| draft.golden.as_ref())
+        .filter(|_| !profile.golden_curve().is_empty());
+    let golden = golden.map(|curve| format!("The drafting figures take acceptance from the golden curve `{}`; real traffic can fall well below it.", curve.name));
+    let drafts = deployments().flat_map(|it| &it.workers).any(|worker| worker.draft.is_some());
+    let usual = profile.draft.as_ref().filter(|_| !drafts).map(|draft| {
+        format!(
+            "Where no point drafts, the drafting figures show what the model's {} draft would give.",
+            draft.identity.method.name()
+        )
+    });
+    deployments()
+        .flat_map(|it| &it.assumptions)
+        .map(assumed)
+        .chain(workload)
+        .chain(golden)
+        .chain(usual)
+        .collect()
+}
+
+fn assumed(guess: &String) -> String {
+    format!("Assumed: {guess}.")
+}
+
+/// Rounded, with thousands set apart.
+fn whole(number: f64) -> String {
+    let mut digits = format!("{number:.0}");
+    for at in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(at, ',');
+    }
+    digits
+}

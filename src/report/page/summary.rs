@@ -1,0 +1,62 @@
+//! The page in a few lines of Markdown, to paste into a pull request.
+
+use super::{PAGE, Page, Risk};
+use crate::report::markdown::{code, escape, prose, table};
+use crate::report::terminal::clipped;
+use crate::report::{Table, counted};
+
+const MOST_GROUNDS: usize = 8;
+const MOST_RISKS: usize = 8;
+const MOST_ROWS: usize = 12;
+/// Characters of one piece of text, which a recipe can make as long as it likes.
+const LONGEST: usize = 400;
+const LONGEST_CELL: usize = 120;
+
+pub fn markdown(page: &Page, command: &str) -> String {
+    let headlines = page.headlines.iter().map(|(figure, label)| escape(&format!("{label}: {figure}")));
+    let risk = |Risk { severity, name, message, details }: &Risk| {
+        let kept = details.iter().filter(|(term, _)| ["Fix", "Where"].contains(term));
+        let details: String = kept.map(|(term, text)| format!("<br>{term}: {}", sentence(text))).collect();
+        format!("**{}** {}: {}{details}", severity.name(), code(name), sentence(message))
+    };
+    let first = page.sections.first();
+    let parts = [
+        format!("### {}: {}", page.kind, escape(&clipped(&page.title, LONGEST))),
+        format!("**{}**", sentence(&page.decision)),
+        list(&page.grounds, MOST_GROUNDS, |text| sentence(text)),
+        headlines.collect::<Vec<_>>().join(" · "),
+        format!("#### Risks\n\n{}: {}.", sentence(&page.coverage), page.tally()),
+        list(&page.risks, MOST_RISKS, risk),
+        first.and_then(|it| Some(folded(&it.heading, it.tables.first()?))).unwrap_or_default(),
+        format!("The figures and assumptions are in {}, made with {}", code(PAGE), code(command)),
+    ];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
+}
+
+fn sentence(text: &str) -> String {
+    prose(&clipped(text, LONGEST))
+}
+
+fn list<T>(items: &[T], most: usize, show: impl Fn(&T) -> String) -> String {
+    let rest = (items.len() > most).then(|| format!("and {} more", items.len() - most));
+    items
+        .iter()
+        .take(most)
+        .map(show)
+        .chain(rest)
+        .map(|line| format!("- {line}"))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn folded(heading: &str, points: &Table) -> String {
+    let header: Vec<&str> = points.header().iter().map(String::as_str).collect();
+    let row = |cells: &Vec<String>| cells.iter().map(|cell| escape(&clipped(cell, LONGEST_CELL))).collect();
+    let rest = points.rows().len().saturating_sub(MOST_ROWS);
+    format!(
+        "<details><summary>Table</summary>\n\n{}\n\n{}{}\n</details>",
+        escape(&clipped(heading, LONGEST)),
+        table(&header, points.rows().iter().take(MOST_ROWS).map(row)),
+        if rest > 0 { format!("\nand {}\n", counted(rest, "more row")) } else { String::new() }
+    )
+}

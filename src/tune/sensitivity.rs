@@ -1,0 +1,135 @@
+//! How one point answers to one setting, with everything else held.
+
+use super::draft::{self, BreakEven, DraftOption};
+use super::memory::largest_host_pool;
+use crate::cost::gpu_memory::Ledger;
+use crate::cost::host_memory::per_gpu;
+use crate::cost::padding::Padding;
+use crate::cost::step::StepTime;
+use crate::cost::{Assessment, Oracle};
+use crate::deployment::{Deployment, Draft, Graphs, HostSize, Workload};
+use crate::units::Bytes;
+
+const FRACTION_STEP: f64 = 0.0025;
+const POOL_SIZES: u32 = 48;
+
+/// The deployment at another draft length, with a ladder that suits it. Zero drafts nothing.
+pub fn redrafted(deployment: &Deployment, draft: &Draft, len: u32) -> Deployment {
+    let mut copy = deployment.clone();
+    let draft = (len > 0).then(|| Draft { len, pinned: None, ..draft.clone() });
+    let prefill_drafts = copy.workers.iter().all(|worker| worker.draft.is_none());
+    for (pool, worker) in copy.workers.iter_mut().enumerate() {
+        let decodes = deployment.decoder() == Some(pool);
+        if decodes {
+            worker.graphs = Graphs::ideal();
+        }
+        if decodes || prefill_drafts || worker.draft.is_some() {
+            worker.draft.clone_from(&draft);
+        }
+    }
+    copy
+}
+
+/// Each length that leaves a KV pool, against no drafting. Without a known acceptance, only its break-even.
+pub fn draft_lengths(
+    oracle: Oracle,
+    deployment: &Deployment,
+    draft: &Draft,
+    longest: u32,
+) -> (Vec<DraftOption>, Vec<BreakEven>) {
+    let assess = |len| oracle.assess(redrafted(deployment, draft, len));
+    let plain = assess(0);
+    let fits = |it: &Assessment| it.system.sized.iter().all(|sized| sized.ledger.kv > Bytes::ZERO);
+    let lengths = (0..=longest).map(assess).filter(fits);
+    let on_sessions = deployment.load.as_ref().is_some_and(|it| matches!(it.workload, Workload::Agentic(_)));
+    match on_sessions && draft.golden.is_none() {
+        true => (Vec::new(), lengths.filter_map(|it| draft::break_even(&it, &plain, None)).collect()),
+        false => (lengths.filter_map(|it| draft::compare(&it, &plain, None)).collect(), Vec::new()),
+    }
+}
+
+/// A decode step at each verify width from 1.
+pub struct Steps {
+    /// The point's typical batch, which every width runs.
+    pub batch: u32,
+    pub times: Vec<StepTime>,
+}
+
+pub fn verify_widths(oracle: Oracle, assessment: &Assessment, draft: &Draft, longest: u32) -> Option<Steps> {
+    let (deployment, forecast) = (&assessment.system.deployment, assessment.forecast.as_ref()?);
+    let batch = (forecast.typical.batch.round() as u32).max(1);
+    let time = |len| {
+        let system = oracle.size(redrafted(deployment, draft, len));
+        let (worker, sized) = system.pool(deployment.decoder()?)?;
+        Some(Padding::new(worker, &sized.steps, Some(forecast), &assessment.coefficients).ideal_parts(batch))
+    };
+    Some(Steps { batch, times: (0..=longest).map(time).collect::<Option<_>>()? })
+}
+
+/// The chance of running out of GPU memory at each fraction from `lowest` to 1.
+pub fn fractions(oracle: Oracle, deployment: &Deployment, pool: usize, lowest: f64) -> Vec<(f64, f64)> {
+    let Some(mut worker) = deployment.workers.get(pool).cloned() else { return Vec::new() };
+    let fractions = (0..).map(|step| 1.0 - FRACTION_STEP * f64::from(step));
+    let risk = |fraction| {
+        worker.budget.fraction = fraction;
+        (fraction, Ledger::new(deployment, &worker, oracle.memory).risk())
+    };
+    let mut risks: Vec<_> = fractions.take_while(|it| *it >= lowest.max(0.0)).map(risk).collect();
+    risks.reverse();
+    risks
+}
+
+/// Hit rates by the size of one GPU's host pool.
+pub struct Hits {
+    /// The setting that sizes the pool.
+    pub setting: &'static str,
+    pub chosen: (Bytes, f64),
+    /// With the GPU's own cache alone.
+    pub without: f64,
+    /// The most that leaves the node its margin.
+    pub largest: Option<Bytes>,
+    pub rates: Vec<(Bytes, f64)>,
+}
+
+/// `None` without sessions or without a host pool.
+pub fn host_pool_sizes(oracle: Oracle, assessment: &Assessment) -> Option<Hits> {
+    let deployment = &assessment.system.deployment;
+    let Workload::Agentic(_) = deployment.load.as_ref()?.workload else { return None };
+    let index = deployment.prefiller()?;
+    let (worker, sized) = assessment.system.pool(index)?;
+    let pool = worker.host_pools.first()?;
+    let size = per_gpu(pool, &sized.ledger, sized.host.gpus, sized.host.limit);
+    let largest = largest_host_pool(sized, pool);
+    let top = largest.unwrap_or(size * 2.0).max(size);
+    let rate = |size: Bytes| {
+        let resized = deployment.with_worker(index, |worker| {
+            worker.host_pools.iter_mut().take(1).for_each(|pool| pool.size = HostSize::PerGpu(size));
+        });
+        Some((size, oracle.size(resized).forecast(&assessment.coefficients)?.hit))
+    };
+    let mut sizes: Vec<Bytes> =
+        (0..=POOL_SIZES).map(|step| top * f64::from(step) / f64::from(POOL_SIZES)).chain([size]).collect();
+    sizes.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Some(Hits {
+        setting: pool.origin.name,
+        chosen: (size, assessment.forecast.as_ref()?.hit),
+        without: rate(Bytes::ZERO)?.1,
+        largest,
+        rates: sizes.into_iter().filter_map(rate).collect(),
+    })
+}
+
+/// The same for two and four times the sessions, with the batch limit lifted to match.
+pub fn host_pool_sizes_under_more_load(oracle: Oracle, deployment: &Deployment) -> Vec<(u32, Hits)> {
+    let under = |factor: u32| {
+        let mut heavier = deployment.clone();
+        heavier
+            .workers
+            .iter_mut()
+            .for_each(|worker| worker.max_seqs = worker.max_seqs.saturating_mul(factor));
+        let load = heavier.load.as_mut()?;
+        load.conc = load.conc.checked_mul(factor)?;
+        Some((load.conc, host_pool_sizes(oracle, &oracle.assess(heavier))?))
+    };
+    [2, 4].into_iter().filter_map(under).collect()
+}

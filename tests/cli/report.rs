@@ -1,0 +1,222 @@
+//! `report`.
+
+use std::fs;
+use std::path::Path;
+
+use tempfile::TempDir;
+
+use crate::repository::{MASTER, MASTER_PATH, RECIPE, Repository};
+use crate::support::{assert_says, run_in, run_with};
+
+const LAUNCH: &str = "-- vllm serve Qwen/Qwen3-32B --max-model-len 4096";
+const HOSTILE: &str = r#""=cmd <script>x</script>\n::error::y | '\" $(touch z) ../..""#;
+
+fn read(dir: &Path, name: &str) -> String {
+    fs::read_to_string(dir.join("out").join(name)).unwrap()
+}
+
+#[track_caller]
+fn assert_in_order(text: &str, parts: &[&str]) {
+    parts.iter().fold(text, |rest, part| rest.split_once(part).unwrap_or_else(|| panic!("no `{part}`")).1);
+}
+
+#[test]
+fn a_plan_gets_every_figure_on_a_page_that_needs_nothing_else() {
+    let dir = TempDir::new().unwrap();
+    let options = "--model kimi-k3 --gpu b300 --kv-offload mooncake --conc 2,24 --format json";
+    let written = run_in(dir.path(), &format!("report {options} --out out")).json();
+    assert_says(&written["decision"], "Run 2 points on B300");
+    let figures =
+        "frontier draft-speedup acceptance step-time memory-ledger memory-risk host-memory hit-rate padding";
+    for name in figures.split(' ') {
+        let svg = read(dir.path(), &format!("figures/{name}.svg"));
+        assert!(svg.contains("<use href=\"#g") && !svg.contains("<text") && !svg.contains("NaN"), "{name}");
+        assert!(
+            fs::read(dir.path().join(format!("out/figures/{name}.png"))).unwrap().starts_with(b"\x89PNG")
+        );
+    }
+    assert_eq!(written["files"].as_array().unwrap().len(), 2 + 2 * 9);
+
+    let page = read(dir.path(), "report.html");
+    let command = "sweepcast report --model kimi-k3 --gpu b300";
+    assert_in_order(
+        &page,
+        &["Decision", "Risks", "Checked 2 points", "<figure>", "golden, measured", "Assumed: vLLM", command],
+    );
+    assert!(!["<script", " src=", "url(", "@import"].iter().any(|outside| page.contains(outside)));
+    assert_eq!(page.matches("href=\"").count(), page.matches("href=\"#").count());
+    let mut ids: Vec<_> = page.split(" id=\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
+    ids.sort_unstable();
+    assert!(ids.windows(2).all(|pair| pair[0] != pair[1]));
+
+    let plan = run_in(dir.path(), &format!("plan {options}")).json();
+    let throughput = format!("| {:.0} |", plan["points"][1]["tput_per_gpu"].as_f64().unwrap());
+    assert_in_order(&read(dir.path(), "summary.md"), &["Run 2 points", "Risks", &throughput, command]);
+}
+
+#[test]
+fn gpus_are_ranked_by_cost_when_they_have_prices() {
+    let dir = TempDir::new().unwrap();
+    let line =
+        "report --model qwen3-32b --gpu h200,b200 --isl 1024 --osl 1024 --conc 4,64 --tp 2 --price 1,100";
+    assert_says(
+        &run_in(dir.path(), &format!("{line} --out out --format json")).json()["decision"],
+        "H200 costs least",
+    );
+    assert_in_order(&read(dir.path(), "figures/1-comparison/frontier.svg"), &["\"H200\"", "\"B200\""]);
+    assert!(read(dir.path(), "figures/3-b200/padding.svg").contains("on B200"));
+}
+
+#[test]
+fn a_plan_that_cannot_be_made_says_why_and_fails() {
+    let dir = TempDir::new().unwrap();
+    assert_eq!(run_in(dir.path(), "report --model kimi-k3 --gpu h100 --out out").status, 1);
+    assert_in_order(&read(dir.path(), "report.html"), &["no sweep to run", "Nothing fits", "too much"]);
+}
+
+#[test]
+fn a_launch_with_no_load_gets_its_ledger_and_replaces_files_only_when_forced() {
+    let dir = TempDir::new().unwrap();
+    let report = |more| {
+        run_in(dir.path(), &format!("report --gpu h100 --out out {more} -- vllm serve moonshotai/Kimi-K3"))
+    };
+    assert_eq!(report("").status, 0);
+    let parts =
+        ["Do not run this yet", "weights-do-not-fit", "No point has a forecast", "more than a GPU has"];
+    assert_in_order(&read(dir.path(), "report.html"), &parts);
+    assert!(report("").stderr.contains("pass --force"));
+    assert_eq!(report("--force").status, 0);
+}
+
+#[test]
+fn only_results_of_the_same_stack_and_workload_are_laid_over_the_frontier() {
+    let dir = TempDir::new().unwrap();
+    let target = format!("--gpu h200 --conc 8 --isl 1024 --osl 1024 {LAUNCH}");
+    let predicted = run_in(dir.path(), &format!("predict --format json {target}")).json();
+    let half = predicted["points"][0]["tput_per_gpu"].as_f64().unwrap() / 2.0;
+    let rows = format!(
+        "id,model,gpu,framework,scenario,isl,osl,conc,tp,tput_per_gpu,tpot_ms\n\
+         1,qwen3-32b,h200,vllm,fixed,1024,1024,8,1,{half},20\n\
+         2,qwen3-32b,b200,vllm,fixed,1024,1024,8,1,9,20\n\
+         3,qwen3-32b,h200,vllm,fixed,8192,1024,8,1,9,20\n"
+    );
+    fs::write(dir.path().join("rows.csv"), rows).unwrap();
+    let run = run_in(dir.path(), &format!("report --out out --results rows.csv {target}"));
+    assert_eq!(run.status, 0, "{}", run.stderr);
+    let page = read(dir.path(), "report.html");
+    assert_in_order(&page, &["measured at these points", "median miss in throughput is 100%"]);
+    assert!(!page.contains("measured, other"));
+
+    fs::write(dir.path().join("rows.csv"), "a,b\n1,2\n").unwrap();
+    let run = run_in(dir.path(), &format!("report --out other --results rows.csv {target}"));
+    assert!(run.status == 2 && run.stderr.contains("rows.csv:1") && !dir.path().join("other").exists());
+}
+
+#[test]
+fn many_sweeps_need_a_config_unless_they_are_a_change() {
+    let copies: String = (0..7).map(|copy| format!("copy{copy}: *entry\n")).collect();
+    let repository = Repository::new(&[(MASTER_PATH, &format!("{MASTER}{copies}")), ("recipe.yaml", RECIPE)]);
+    let refused = repository.run("report --out out");
+    assert!(refused.status == 2 && refused.stderr.contains("`--config KEY` among small, large"));
+    repository.starve();
+    assert_eq!(repository.run("report --base main --out out").status, 0);
+    assert!(read(repository.path(), "report.html").contains("3 of the 8 sweeps"));
+}
+
+#[test]
+fn a_change_shows_its_new_risks_and_each_point_before_and_after() {
+    let repository = Repository::checkout();
+    let report = || repository.run("report --base main --out out --force --format json").json();
+    assert_says(&report()["decision"], "alters no point");
+    repository.starve();
+    assert_says(&report()["decision"], "1 new");
+    let page = read(repository.path(), "report.html");
+    assert_in_order(
+        &page,
+        &["recipe.yaml:14", "0.9 → 0.995", "The top throughput", "The least headroom goes from"],
+    );
+    assert!(!page.contains("large, 1024 in"));
+    repository.commit();
+    repository.write("recipe.yaml", RECIPE);
+    assert_says(&report()["decision"], "no new error or warning");
+    assert!(read(repository.path(), "report.html").contains("<dt>fixed</dt>"));
+}
+
+#[test]
+fn a_name_from_a_recipe_stays_text_in_every_file() {
+    let master = MASTER.replacen("small", HOSTILE, 1);
+    let repository = Repository::new(&[(MASTER_PATH, &master), ("recipe.yaml", RECIPE)]);
+    repository.starve();
+    for more in ["", "--base main"] {
+        let written = repository.run(&format!("report --out out --force --format json {more}")).json();
+        let files = written["files"].as_array().unwrap().iter().map(|path| path.as_str().unwrap());
+        for path in files.filter(|path| !path.ends_with(".png") && !path.contains("large")) {
+            assert!(
+                path.chars().all(|c| c.is_ascii_alphanumeric() || "/.-".contains(c))
+                    && !path.contains("/../")
+            );
+            let text = fs::read_to_string(repository.path().join(path)).unwrap();
+            assert!(text.contains("&lt;script&gt;") && !text.contains("<script"), "{path}");
+            assert!(!text.contains("\n::") && !text.contains("'\""), "{path}");
+        }
+    }
+}
+
+#[test]
+fn a_name_from_a_recipe_opens_no_cell_and_no_formula() {
+    let repository =
+        Repository::new(&[(MASTER_PATH, &MASTER.replacen("small", HOSTILE, 1)), ("recipe.yaml", RECIPE)]);
+    for command in ["points", "predict"] {
+        let table = repository.run(&format!("{command} --format csv")).stdout;
+        let first = csv::Reader::from_reader(table.as_bytes()).records().next().unwrap().unwrap();
+        assert!(
+            first[0].starts_with("'=cmd <script>") && first[0].contains("| '\"") && !first[0].contains('\n')
+        );
+    }
+    repository.starve();
+    repository.run("report --base main --out out");
+    let summary = read(repository.path(), "summary.md");
+    let bars: Vec<_> =
+        summary.lines().filter(|it| it.starts_with('|')).map(|it| it.matches('|').count()).collect();
+    assert_eq!(bars, [7, 7, 7], "{summary}");
+}
+
+/// The arguments that bash would give `sweepcast` or `vllm`.
+fn words_of(command: &str) -> Vec<String> {
+    let script =
+        format!("sweepcast() {{ printf '%s\\0' \"$@\"; }}; vllm() {{ sweepcast \"$@\"; }}\n{command}");
+    let output = std::process::Command::new("bash").args(["-c", &script]).output().unwrap();
+    String::from_utf8(output.stdout).unwrap().split_terminator('\0').map(String::from).collect()
+}
+
+#[test]
+fn the_command_on_the_page_gives_a_shell_the_same_words() {
+    let dir = TempDir::new().unwrap();
+    let names = ["a'b\" $(echo c) <script>|`echo d`", "line\nbreak ::error é\\"]
+        .map(|it| shlex::try_quote(it).unwrap());
+    let line = format!("report --gpu h200 --out out {LAUNCH} --served-model-name {}", names.join(" "));
+    assert_eq!(run_in(dir.path(), &line).status, 0);
+    let page = read(dir.path(), "report.html");
+    let shown = page.split_once("<pre>").unwrap().1.split_once("</pre>").unwrap().0;
+    assert!(!shown.contains(['<', '\n']));
+    let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&#39;", "'"), ("&amp;", "&")];
+    let command = entities.iter().fold(shown.to_string(), |text, (from, to)| text.replace(from, to));
+    assert_eq!(words_of(&command), shlex::split(&line).unwrap());
+}
+
+#[test]
+fn a_checkpoints_name_is_one_word_of_a_planned_command_or_is_refused() {
+    let plan = |id: &str| {
+        let model = include_str!("../../models/qwen3-32b.yaml")
+            .replace("Qwen/Qwen3-32B-FP8", "other")
+            .replace("Qwen/Qwen3-32B", &serde_json::to_string(id).unwrap());
+        let line =
+            "plan --catalog own --model qwen3-32b --gpu h200 --isl 128 --osl 128 --conc 4 --format commands";
+        run_with(&[("own/models/qwen3-32b.yaml", &model)], line)
+    };
+    let id = "=cmd|<script>'\"$(echo a);echo b";
+    let printed = plan(id);
+    assert_eq!(words_of(&printed.stdout).get(1).map(String::as_str), Some(id), "{}", printed.stderr);
+    let refused = plan("a\n::error::b");
+    assert!(refused.status == 2 && refused.stderr.lines().count() == 1, "{}", refused.stderr);
+}
