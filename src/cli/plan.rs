@@ -6,7 +6,7 @@ use super::improve::{self, Existing, Shared};
 use super::plan_request::{Choices, sweep, with_plans};
 use super::project::Project;
 use super::{Outcome, TableFormat};
-use crate::catalog::{Catalog, Cluster};
+use crate::catalog::Cluster;
 use crate::error::{Error, Result};
 use crate::plan::profile::Profile;
 use crate::plan::{self, Plan, Request};

@@ -74,6 +74,7 @@ pub fn adapt(cli: Command, words: &[String]) -> Command {
     let plans = options.any(|word| word == "--model" || word.starts_with("--model="));
     cli.mut_subcommand("report", |command| match plans {
         true => OfPlan::augment_args(Command::new("report"))
+            .override_usage("sweepcast report [OPTIONS] --model <MODEL> --gpu <GPU,...> --out <DIR>")
             .about(command.get_about().cloned().unwrap_or_default()),
         false => command.after_help(PLAN_HELP),
     })

@@ -17,7 +17,7 @@ pub mod running;
 mod search;
 
 pub use advice::Advice;
-pub use comparison::{Comparison, compare};
+pub use comparison::{Comparison, Standing, compare};
 pub use layouts::LayoutPins;
 pub use search::plan;
 

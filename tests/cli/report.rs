@@ -157,7 +157,7 @@ fn a_name_from_a_recipe_stays_text_in_every_file() {
             );
             let text = fs::read_to_string(repository.path().join(path)).unwrap();
             assert!(text.contains("&lt;script&gt;") && !text.contains("<script"), "{path}");
-            assert!(!text.contains("\n::") && !text.contains("'\""), "{path}");
+            assert!(!text.contains("\n::") && !text.contains("| '"), "{path}");
         }
     }
 }
@@ -212,7 +212,7 @@ fn a_checkpoints_name_is_one_word_of_a_planned_command_or_is_refused() {
             .replace("Qwen/Qwen3-32B", &serde_json::to_string(id).unwrap());
         let line =
             "plan --catalog own --model qwen3-32b --gpu h200 --isl 128 --osl 128 --conc 4 --format commands";
-        run_with(&[("own/models/qwen3-32b.yaml", &model)], line)
+        run_with(&[("own/qwen3-32b.yaml", &model)], line)
     };
     let id = "=cmd|<script>'\"$(echo a);echo b";
     let printed = plan(id);

@@ -79,7 +79,7 @@ fn acceptance_series(profile: &Profile, light: &Profiled) -> Vec<Series> {
     let assumed = assumed.map(|option| (option.draft_len.into(), option.acceptance)).collect();
     let fixed = light.deployment().load.as_ref().is_some_and(|load| load.workload.lengths().is_some());
     vec![
-        series("", Style::Dashed, GREY, of(|_| true)),
+        series("", Style::Curve, GREY, of(|_| true)),
         series("golden, measured", Style::Dots, 0, of(|basis| basis == Basis::Golden)),
         series("fitted, not measured", Style::Rings, 0, of(|basis| basis != Basis::Golden)),
         series(if fixed { "fitted, on random prompts" } else { "as given" }, Style::Line, 0, assumed),

@@ -100,9 +100,7 @@ pub fn risk(profile: &Profile) -> Drawn {
         name: "memory-risk".into(),
         title: match profile.risks.iter().flat_map(|risk| &risk.curve).all(|it| it.1 < profile.accepted_risk)
         {
-            true => {
-                "No utilisation is a risk here, as the KV pool stops growing before memory runs out".into()
-            }
+            true => "The risk stays low at any utilisation, as the KV pool stops growing in time".into(),
             false => {
                 format!("The tightest point, {}, runs at {fraction:.2} with a risk of {chance}", worst.label)
             }

@@ -16,17 +16,24 @@ const MOST_ROWS: usize = 200;
 /// `head` is every point of the target after the change.
 pub fn page(change: &Change, base: &Base, head: Vec<Point>, options: &Options, results: Results) -> Page {
     let verdict = &change.verdict;
+    // The summary ends with a count of findings, which the risks give in full.
+    let mut grounds = words::summary(change, base);
+    grounds.pop();
+    grounds.extend(
+        (!change.fixed.is_empty())
+            .then(|| format!("It fixes, eases or removes {}.", counted(change.fixed.len(), "finding"))),
+    );
     let mut page = Page {
         kind: "Change review",
         title: format!("Since {}", base.name()),
-        grounds: words::summary(change, base),
+        grounds,
         coverage: format!("New or worse in the {} that it touches", counted(verdict.checked.len(), "point")),
         ..Page::default()
     };
     let counts = ["added", "changed", "removed"]
         .map(|kind| (change.count(kind).to_string(), format!("points {kind}")));
     page.headlines.extend(counts);
-    page.headlines.push((whole(change.gpu_hours().ceil()), "GPU-hours to rerun".into()));
+    page.headlines.push((whole(change.gpu_hours()), "GPU-hours to rerun".into()));
     page.heed(verdict);
     page.decision = match [Severity::Error, Severity::Warning].map(|severity| page.count(severity)) {
         [0, 0] if change.points.is_empty() => "The change alters no point.".into(),
@@ -40,19 +47,12 @@ pub fn page(change: &Change, base: &Base, head: Vec<Point>, options: &Options, r
         let rules = crate::report::terminal::tally(rules).into_keys().collect();
         page.risks.push(Risk::note("already in the base", first_few(rules, "; ")));
     }
-    let mut touched = touched(change, head);
-    let undrawn = touched.split_off(MOST_DRAWN.min(touched.len()));
-    if !undrawn.is_empty() {
-        page.grounds.push(format!(
-            "Figures are drawn for {MOST_DRAWN} of the {} sweeps that it touches; choose others with `--config KEY`.",
-            MOST_DRAWN + undrawn.len()
-        ));
-    }
     if !change.points.is_empty() || !change.fixed.is_empty() {
         page.sections.push(edits(change));
     }
-    for sweep in &touched {
-        let Some((mut section, after, _)) = sweep.section(options, results) else { continue };
+    let touched = touched(change, head);
+    let mut sections = touched.iter().filter_map(|sweep| Some((sweep, sweep.section(options, results)?)));
+    for (sweep, (mut section, after, _)) in sections.by_ref().take(MOST_DRAWN) {
         let before = Profile::of_sweep(&as_in_base(sweep, change), results.catalog, options);
         let drawn = figures::before_and_after(&before, &after, &sweep.name);
         if !drawn.is_empty() {
@@ -62,6 +62,9 @@ pub fn page(change: &Change, base: &Base, head: Vec<Point>, options: &Options, r
         }
         page.sections.push(section);
         page.disclose(&[&after], results.catalog);
+    }
+    if sections.next().is_some() {
+        page.grounds.push(format!("Figures are drawn for {MOST_DRAWN} of the {} sweeps that it touches; choose others with `--config KEY`.", touched.len()));
     }
     page.finished()
 }
@@ -94,15 +97,18 @@ fn as_in_base(sweep: &Sweep, change: &Change) -> Vec<Point> {
 }
 
 fn edits(change: &Change) -> Section {
-    let mut table = Table::new(["change", "points", "what differs", "tok/s/GPU", "TPOT", "headroom"]);
-    let groups = words::groups(change);
-    for group in groups.iter().take(MOST_ROWS) {
-        let differences =
-            group.differences.iter().map(|it| format!("{}: {}", it.name, it.values(&str::to_owned)));
+    let mut table = Table::new(["edit", "kind", "points", "tok/s/GPU", "TPOT", "headroom"]);
+    let (groups, mut differences) = (words::groups(change), Vec::new());
+    for (group, number) in groups.iter().take(MOST_ROWS).zip(1..) {
         let figures = [group.throughput(), group.tpot(), group.headroom()].map(|it| it.unwrap_or("-".into()));
-        let cells =
-            [group.kind.into(), first_few(group.sweeps(), "; "), first_few(differences.collect(), "; ")];
+        let cells = [number.to_string(), group.kind.into(), first_few(group.sweeps(), "; ")];
         table.row(cells.into_iter().chain(figures));
+        let flags: Vec<String> = group
+            .differences
+            .iter()
+            .map(|it| format!("`{}` {}", it.name, it.values(&str::to_owned)))
+            .collect();
+        differences.extend((!flags.is_empty()).then(|| (format!("edit {number}"), first_few(flags, "; "))));
     }
     let rest = (groups.len() > MOST_ROWS).then(|| {
         (
@@ -119,7 +125,7 @@ fn edits(change: &Change) -> Section {
     Section {
         heading: "What changed".into(),
         tables: Vec::from_iter((!groups.is_empty()).then_some(table)),
-        notes: rest.into_iter().chain(fixed).collect(),
+        notes: differences.into_iter().chain(rest).chain(fixed).collect(),
         ..Section::default()
     }
 }

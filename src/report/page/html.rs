@@ -12,6 +12,7 @@ const STYLE: &str = include_str!("style.css");
 /// Longer lists keep the rest folded away.
 const OPEN_RISKS: usize = 6;
 const OPEN_NOTES: usize = 10;
+const OPEN_ROWS: usize = 20;
 /// A longer cell is a phrase, even if it starts with a number.
 const LONGEST_FIGURE: usize = 20;
 
@@ -99,14 +100,15 @@ fn definitions<'a>(terms: impl Iterator<Item = (&'a str, &'a String)>) -> String
     format!("<dl>\n{}</dl>\n", terms.collect::<String>())
 }
 
-fn risk(Risk { severity, name, message, details }: &Risk) -> String {
+fn risk(Risk { severity, count, name, message, details }: &Risk) -> String {
     let (severity, name, message) = (severity.name(), escape(name), prose(message));
+    let places = if *count > 1 { format!(", in {count} places") } else { String::new() };
     let details = match details.is_empty() {
         true => String::new(),
         false => definitions(details.iter().map(|(term, text)| (*term, text))),
     };
     format!(
-        "<article class=\"risk {severity}\"><p class=\"tag\"><b>{severity}</b> {name}</p><p>{message}</p>\n\
+        "<article class=\"risk {severity}\"><p class=\"tag\"><b>{severity}</b> {name}{places}</p><p>{message}</p>\n\
          {details}</article>\n"
     )
 }
@@ -153,10 +155,13 @@ fn table(table: &Table) -> String {
         });
         format!("<tr>{}</tr>\n", cells.collect::<String>())
     };
-    let (header, rows) = (row("th", table.header()), each(table.rows(), |cells| row("td", cells)));
-    format!(
-        "<div class=\"scroll\" tabindex=\"0\"><table>\n<thead>{header}</thead>\n<tbody>\n{rows}</tbody></table></div>\n"
-    )
+    let header = row("th", table.header());
+    folded(table.rows(), OPEN_ROWS, |rows| {
+        let rows = each(rows, |cells| row("td", cells));
+        format!(
+            "<div class=\"scroll\" tabindex=\"0\"><table>\n<thead>{header}</thead>\n<tbody>\n{rows}</tbody></table></div>\n"
+        )
+    })
 }
 
 /// Laid out twice, since a wide figure shrunk to a phone's width cannot be read.

@@ -47,6 +47,8 @@ pub struct Page {
 
 struct Risk {
     severity: Severity,
+    /// The findings that it stands for.
+    count: usize,
     name: String,
     message: String,
     /// Such as why, the fix and the place.
@@ -102,6 +104,7 @@ impl Risk {
         ];
         Some(Self {
             severity: fault.severity,
+            count: findings.len(),
             name: rule.name.into(),
             message: fault.message.clone(),
             details: details.into_iter().flatten().collect(),
@@ -109,7 +112,7 @@ impl Risk {
     }
 
     fn note(name: &str, message: String) -> Self {
-        Self { severity: Severity::Note, name: name.into(), message, details: Vec::new() }
+        Self { severity: Severity::Note, count: 1, name: name.into(), message, details: Vec::new() }
     }
 }
 
@@ -180,7 +183,7 @@ impl Page {
     }
 
     fn count(&self, severity: Severity) -> usize {
-        self.risks.iter().filter(|risk| risk.severity == severity).count()
+        self.risks.iter().filter(|risk| risk.severity == severity).map(|risk| risk.count).sum()
     }
 
     /// `1 error, 0 warnings, 2 notes`.

@@ -3,9 +3,9 @@
 use super::{Page, Results, Risk, Section, first_few, whole};
 use crate::check::Verdict;
 use crate::plan::profile::Profile;
-use crate::plan::{self, Comparison, Plan, Request};
+use crate::plan::{self, Comparison, Plan, Request, Standing};
 use crate::report::figures::{Topic, frontier};
-use crate::report::plot::Figure;
+use crate::report::plot::{Figure, Rule};
 use crate::report::{counted, plan as words, plan_comparison, terminal};
 
 /// Those of a plan's reasons that are doubts, not choices.
@@ -88,12 +88,8 @@ fn choice(plan: &Plan, request: &Request) -> String {
 
 /// The cheapest GPU where there are prices, else the one with most throughput.
 fn winner(comparison: &Comparison) -> Option<String> {
-    let merit = |index: &usize| {
-        let gpu = &comparison.gpus[*index];
-        gpu.cost_per_million_tokens.map_or(gpu.tput_per_gpu, |cost| -cost)
-    };
-    let best = (0..comparison.gpus.len()).max_by(|a, b| merit(a).total_cmp(&merit(b)))?;
-    let best = comparison.gpus.get(best)?;
+    let merit = |gpu: &Standing| gpu.cost_per_million_tokens.map_or(gpu.tput_per_gpu, |cost| -cost);
+    let best = comparison.gpus.iter().max_by(|a, b| merit(a).total_cmp(&merit(b)))?;
     let lead = match best.cost_per_million_tokens {
         Some(cost) => format!("costs least: {cost:.3} for a million tokens"),
         None => format!("serves most: {} tokens/s per GPU", whole(best.tput_per_gpu)),
@@ -115,8 +111,11 @@ fn side_by_side(
     let sweeps: Vec<_> = gpus.zip(profiles).filter(|(_, profile)| !profile.points.is_empty()).collect();
     let caption =
         "Compare the GPUs at one speed; where their 80% bands overlap, the forecast cannot rank them.";
-    let figure =
-        Figure { subtitle: self::title(plans), ..frontier::of_several(title.into(), caption, &sweeps) };
+    let figure = Figure {
+        subtitle: self::title(plans),
+        rules: vec![Rule { label: "compared here".into(), at: comparison.tokens_per_user, vertical: true }],
+        ..frontier::of_several(title.into(), caption, &sweeps)
+    };
     Section {
         heading: "The GPUs side by side".into(),
         folder: "comparison".into(),

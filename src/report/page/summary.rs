@@ -14,7 +14,7 @@ const LONGEST_CELL: usize = 120;
 
 pub fn markdown(page: &Page, command: &str) -> String {
     let headlines = page.headlines.iter().map(|(figure, label)| escape(&format!("{label}: {figure}")));
-    let risk = |Risk { severity, name, message, details }: &Risk| {
+    let risk = |Risk { severity, name, message, details, .. }: &Risk| {
         let kept = details.iter().filter(|(term, _)| ["Fix", "Where"].contains(term));
         let details: String = kept.map(|(term, text)| format!("<br>{term}: {}", sentence(text))).collect();
         format!("**{}** {}: {}{details}", severity.name(), code(name), sentence(message))

@@ -188,8 +188,12 @@ impl Plot {
         for trace in traces.iter().filter(|trace| trace.series.style == Style::Stack) {
             for datum in trace.data.iter().filter(|datum| datum.y != datum.base) {
                 let ((x, end), (_, start)) = (self.at(datum.x, datum.y), self.at(datum.x, datum.base));
-                let bar =
-                    Rect { left: x - half, top: end.min(start), right: x + half, bottom: end.max(start) };
+                let bar = Rect {
+                    left: (x - half).max(self.rect.left),
+                    top: end.min(start),
+                    right: (x + half).min(self.rect.right),
+                    bottom: end.max(start),
+                };
                 room.ink(bar);
                 shapes.push(bar.filled(trace.colour()));
             }
