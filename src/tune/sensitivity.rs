@@ -133,3 +133,58 @@ pub fn host_pool_sizes_under_more_load(oracle: Oracle, deployment: &Deployment) 
     };
     [2, 4].into_iter().filter_map(under).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::Catalog;
+    use crate::deployment::Scenario;
+    use crate::recipe::{Options, from_command_line};
+
+    fn assessed(catalog: &Catalog, conc: u32, flags: &str) -> Assessment {
+        let line =
+            format!("python3 -m sglang.launch_server --model-path deepseek-ai/DeepSeek-R1 --tp 8 {flags}");
+        let mut point = from_command_line(&shlex::split(&line).unwrap()).unwrap();
+        (point.gpu, point.id.conc, point.id.scenario) =
+            (Some("b200".into()), Some(conc), Some(Scenario::Agentic));
+        Oracle::new(catalog).assess(point.deploy(catalog, &Options::default()).unwrap())
+    }
+
+    #[test]
+    fn a_wider_step_is_slower_and_only_a_draft_costs_drafting_time() {
+        let catalog = Catalog::builtin().unwrap();
+        let point = assessed(
+            &catalog,
+            8,
+            "--speculative-algorithm EAGLE --speculative-num-steps 2 --speculative-eagle-topk 1",
+        );
+        let draft = point.system.deployment.workers[0].draft.as_ref().unwrap();
+        let times = verify_widths(Oracle::new(&catalog), &point, draft, 4).unwrap().times;
+        assert_eq!(
+            times.iter().map(|step| step.draft.0 > 0.0).collect::<Vec<_>>(),
+            [false, true, true, true, true]
+        );
+        assert!(times.is_sorted_by(|a, b| a.total() < b.total()));
+    }
+
+    #[test]
+    fn risk_rises_from_none_to_certain_and_passes_through_the_launchs_own() {
+        let catalog = Catalog::builtin().unwrap();
+        let point = assessed(&catalog, 8, "--mem-fraction-static 0.93");
+        let risks = fractions(Oracle::new(&catalog), &point.system.deployment, 0, 0.6);
+        assert!(risks.is_sorted() && risks[0].1 < 0.01 && risks[risks.len() - 1].1 > 0.99);
+        let own = risks.iter().find(|(fraction, _)| (fraction - 0.93).abs() < 1e-9).unwrap();
+        assert!((own.1 - point.system.sized[0].ledger.risk()).abs() < 1e-9);
+    }
+
+    #[test]
+    fn no_host_pool_hits_as_often_as_a_launch_without_one() {
+        let catalog = Catalog::builtin().unwrap();
+        let [plain, pooled] =
+            ["", "--enable-hierarchical-cache --hicache-size 200"].map(|it| assessed(&catalog, 12, it));
+        assert!(host_pool_sizes(Oracle::new(&catalog), &plain).is_none());
+        let hits = host_pool_sizes(Oracle::new(&catalog), &pooled).unwrap();
+        assert_eq!(hits.without, plain.forecast.unwrap().hit);
+        assert!(hits.chosen.1 > hits.without && hits.rates.contains(&hits.chosen));
+    }
+}

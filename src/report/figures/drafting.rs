@@ -136,7 +136,7 @@ const PARTS: [Part; 6] = [
     ("attention", |step| step.attention),
     ("collectives", |step| step.communication),
     ("overhead", |step| step.overhead),
-    ("drafter", |step| step.draft),
+    ("drafting", |step| step.draft),
 ];
 
 pub fn step_time(profile: &Profile) -> Drawn {

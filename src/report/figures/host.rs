@@ -60,14 +60,15 @@ pub fn ledger(profile: &Profile) -> Drawn {
 
 pub fn hit_rate(profile: &Profile) -> Drawn {
     let all: Vec<_> = profile.points.iter().filter_map(|it| Some((&it.label, it.hits.as_ref()?))).collect();
-    let Some(&(label, neediest)) =
-        all.iter().min_by(|a, b| a.1.without.total_cmp(&b.1.without).then(std::cmp::Ordering::Greater))
-    else {
+    let Some(&(label, neediest)) = all.iter().rev().min_by(|a, b| a.1.without.total_cmp(&b.1.without)) else {
         let no_sessions = "No hit rate is drawn: only running sessions reuse prefixes from a host pool.";
         return Err(if fullest(profile).is_empty() { NO_POOL } else { no_sessions });
     };
     // Curves that never leave the top would only hide each other.
-    let shown = spread(all.into_iter().filter(|it| it.0 == label || it.1.without < NEARLY_ALL).collect());
+    let heaviest = all.last().map(|it| it.0);
+    let telling =
+        all.into_iter().filter(|it| it.0 == label || Some(it.0) == heaviest || it.1.without < NEARLY_ALL);
+    let shown = spread(telling.collect());
     let place = |(size, hit): (Bytes, f64)| (size.gib(), 100.0 * hit);
     let lines = shown.iter().map(|(label, hits)| Series {
         label: (*label).clone(),

@@ -1,7 +1,7 @@
 //! The review of a new plan, on one GPU or several.
 
 use super::{Page, Results, Risk, Section, first_few, whole};
-use crate::check::Verdict;
+use crate::check::{Severity, Verdict};
 use crate::plan::profile::Profile;
 use crate::plan::{self, Comparison, Plan, Request, Standing};
 use crate::report::figures::{Topic, frontier};
@@ -56,6 +56,9 @@ pub fn page(plans: &[(Plan, Request)], verdicts: &[Verdict], results: Results) -
         }
         _ => "There is no sweep to run.".into(),
     };
+    if page.count(Severity::Error) + page.count(Severity::Warning) > 0 {
+        page.decision += " Weigh the risks first.";
+    }
     page.finished()
 }
 

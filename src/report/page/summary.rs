@@ -1,12 +1,13 @@
 //! The page in a few lines of Markdown, to paste into a pull request.
 
-use super::{PAGE, Page, Risk};
+use super::{PAGE, Page, Risk, Section};
 use crate::report::markdown::{code, escape, prose, table};
 use crate::report::terminal::clipped;
 use crate::report::{Table, counted};
 
 const MOST_GROUNDS: usize = 8;
 const MOST_RISKS: usize = 8;
+const MOST_NOTES: usize = 6;
 const MOST_ROWS: usize = 12;
 /// Characters of one piece of text, which a recipe can make as long as it likes.
 const LONGEST: usize = 400;
@@ -27,10 +28,10 @@ pub fn markdown(page: &Page, command: &str) -> String {
         headlines.collect::<Vec<_>>().join(" · "),
         format!("#### Risks\n\n{}: {}.", sentence(&page.coverage), page.tally()),
         list(&page.risks, MOST_RISKS, risk),
-        first.and_then(|it| Some(folded(&it.heading, it.tables.first()?))).unwrap_or_default(),
+        first.and_then(|it| Some(folded(it, it.tables.first()?))).unwrap_or_default(),
         format!("The figures and assumptions are in {}, made with {}", code(PAGE), code(command)),
     ];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
+    paragraphs(parts) + "\n"
 }
 
 fn sentence(text: &str) -> String {
@@ -49,14 +50,20 @@ fn list<T>(items: &[T], most: usize, show: impl Fn(&T) -> String) -> String {
         .join("\n")
 }
 
-fn folded(heading: &str, points: &Table) -> String {
+fn folded(Section { heading, notes, .. }: &Section, points: &Table) -> String {
     let header: Vec<&str> = points.header().iter().map(String::as_str).collect();
     let row = |cells: &Vec<String>| cells.iter().map(|cell| escape(&clipped(cell, LONGEST_CELL))).collect();
     let rest = points.rows().len().saturating_sub(MOST_ROWS);
-    format!(
-        "<details><summary>Table</summary>\n\n{}\n\n{}{}\n</details>",
-        escape(&clipped(heading, LONGEST)),
-        table(&header, points.rows().iter().take(MOST_ROWS).map(row)),
-        if rest > 0 { format!("\nand {}\n", counted(rest, "more row")) } else { String::new() }
-    )
+    let parts = [
+        format!("<details><summary>Details</summary>\n\n{}", escape(&clipped(heading, LONGEST))),
+        table(&header, points.rows().iter().take(MOST_ROWS).map(row)).trim_end().into(),
+        if rest > 0 { format!("and {}", counted(rest, "more row")) } else { String::new() },
+        list(notes, MOST_NOTES, |(term, text)| format!("{}: {}", escape(term), sentence(text))),
+        "</details>".into(),
+    ];
+    paragraphs(parts)
+}
+
+fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }

@@ -162,7 +162,8 @@ impl Plot {
             room.ink_path(&path);
             shapes.extend(trace.stroke(path));
             for at in points.into_iter().filter(|_| trace.has_markers()) {
-                room.take(Rect::around(at, 9.0, 9.0));
+                let size = if trace.series.style == Style::Rings { 1.5 * RING } else { 9.0 };
+                room.take(Rect::around(at, size, size));
                 shapes.extend(trace.marker(at));
             }
         }
