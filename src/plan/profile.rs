@@ -145,7 +145,7 @@ impl Profile {
         for alike in points.chunk_by_mut(|a, b| a.id.conc == b.id.conc) {
             let several = alike.len() > 1;
             for (point, place) in alike.iter_mut().zip(1..) {
-                let load = point.id.conc.map_or("launch".into(), |conc| format!("c{conc}"));
+                let load = point.id.conc.map_or("this launch".into(), |conc| format!("c{conc}"));
                 point.label = if several { format!("{load}.{place}") } else { load };
             }
         }

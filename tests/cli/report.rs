@@ -220,3 +220,13 @@ fn a_checkpoints_name_is_one_word_of_a_planned_command_or_is_refused() {
     let refused = plan("a\n::error::b");
     assert!(refused.status == 2 && refused.stderr.lines().count() == 1, "{}", refused.stderr);
 }
+
+#[test]
+fn lengths_with_no_golden_value_are_marked_as_fitted() {
+    let dir = TempDir::new().unwrap();
+    run_in(dir.path(), "report --model qwen3.8-flash-next --gpu b200 --conc 4 --out out");
+    assert_in_order(
+        &read(dir.path(), "figures/acceptance.svg"),
+        &["golden, measured", "fitted, not measured"],
+    );
+}

@@ -36,7 +36,8 @@ pub fn padding(profile: &Profile) -> Drawn {
     let width = point.decoder().map_or(1, |worker| worker.width());
     let other = default.as_ref().filter(|default| default.padded != own.padded);
     let series = [
-        Some(by_size("share of steps", Style::Backdrop, 0, &mut shares.iter().copied())),
+        (point.assessment.forecast.is_some())
+            .then(|| by_size("share of steps", Style::Backdrop, 0, &mut shares.iter().copied())),
         other.map(|default| steps("engine's default", 1, default)),
         Some(steps("this ladder", 0, own)),
         Some(by_size("real tokens", Style::Dashed, DARK, &mut (1..).map(|seqs| f64::from(seqs * width)))),
