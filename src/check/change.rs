@@ -99,6 +99,10 @@ impl Change {
                 Standing::Matched => known.push(raised),
             }
         }
+        // An added point that reads an edited line shares the fate of the older points that read it.
+        let settled: HashSet<_> =
+            known.iter().filter(|it| twin_of(it).is_some()).map(|it| it.cause()).collect();
+        brought.retain(|(raised, _)| twin_of(raised).is_some() || !settled.contains(&raised.cause()));
         let ended = was.open.iter().filter_map(|raised| {
             let trend = match (now.standing(raised, twin_of(raised)), twin_of(raised)) {
                 (Standing::Alone, Some(_)) => Trend::Fixed,

@@ -29,6 +29,13 @@ pub(super) struct Raised<'a> {
 }
 
 impl Raised<'_> {
+    /// The rule, severity and place; and the message, unless its figures vary with the point.
+    pub fn cause(&self) -> [String; 4] {
+        let Self { rule, fault, .. } = self;
+        let message = if fault.harm.is_some() { "" } else { &fault.message };
+        [rule.name, fault.severity.name(), &fault.at.to_string(), message].map(String::from)
+    }
+
     /// Such a fault belongs to a file, and names any one point that reads it.
     pub fn is_about_a_comment(&self) -> bool {
         matches!(self.rule.check, Check::Comment(_))

@@ -62,12 +62,11 @@ impl Verdict {
     }
 }
 
-/// By rule, severity and place; and by message, unless its figures vary with the point.
 pub(super) fn gather<'a>(faults: impl Iterator<Item = (Raised<'a>, Option<Trend>)>) -> Vec<Finding> {
     let mut causes: IndexMap<[String; 4], Finding> = IndexMap::new();
-    for (Raised { rule, point, role, fault }, trend) in faults {
-        let message = if fault.harm.is_some() { "" } else { &fault.message };
-        let key = [rule.name, fault.severity.name(), &fault.at.to_string(), message].map(String::from);
+    for (raised, trend) in faults {
+        let key = raised.cause();
+        let Raised { rule, point, role, fault } = raised;
         let point = (point.id.clone(), role);
         let Some(finding) = causes.get_mut(&key) else {
             causes.insert(key, Finding { rule, fault, points: vec![point], trend });

@@ -2,7 +2,7 @@
 
 use super::gpu_memory::Ledger;
 use crate::catalog::MemoryConstants;
-use crate::deployment::{Deployment, HostPool, HostSize, Worker};
+use crate::deployment::{Deployment, HostPool, HostSize, Role, Worker};
 use crate::units::{Bytes, GIB};
 
 #[derive(Clone, Debug)]
@@ -34,7 +34,7 @@ impl HostLedger {
         for pool in &worker.host_pools {
             let size = per_gpu(pool, ledger, gpus, limit);
             pools += size + pool.buffer;
-            cache += size * cached_per_byte(pool, ledger);
+            cache += (size + lent(deployment, worker, pool)) * cached_per_byte(pool, ledger);
         }
         Self {
             gpus,
@@ -48,6 +48,22 @@ impl HostLedger {
     pub fn left(&self) -> Option<Bytes> {
         self.limit.map(|limit| limit - self.pools)
     }
+}
+
+/// What decode workers add to a networked store, for each GPU that prefills.
+fn lent(deployment: &Deployment, worker: &Worker, pool: &HostPool) -> Bytes {
+    if !pool.networked || worker.role != Role::Prefill {
+        return Bytes::ZERO;
+    }
+    let gpus = |worker: &Worker| f64::from(worker.count * worker.layout.gpus());
+    let decoders = deployment.workers.iter().filter(|other| other.role == Role::Decode);
+    let segments = decoders.flat_map(|other| {
+        other.host_pools.iter().filter_map(move |pool| match pool.size {
+            HostSize::PerGpu(size) if pool.networked => Some(size * gpus(other)),
+            _ => None,
+        })
+    });
+    segments.fold(Bytes::ZERO, |sum, size| sum + size) / gpus(worker)
 }
 
 pub fn per_gpu(pool: &HostPool, ledger: &Ledger, gpus: u32, limit: Option<Bytes>) -> Bytes {

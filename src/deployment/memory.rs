@@ -154,6 +154,8 @@ pub struct HostPool {
     pub usable: f64,
     /// Whether a cache that every rank holds alike is stored only once.
     pub stores_once: bool,
+    /// Whether the workers' pools form one store, which any of them reads over the network.
+    pub networked: bool,
     /// Lives in `/dev/shm`, which is half of the node's memory unless raised.
     pub shared_memory: bool,
     /// Bytes on each GPU's account for one unit of the setting, and that unit as the tool spells it.
@@ -169,6 +171,7 @@ impl HostPool {
             buffer: Bytes::ZERO,
             usable: 1.0,
             stores_once: false,
+            networked: false,
             shared_memory: false,
             unit,
             origin,

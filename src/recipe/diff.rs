@@ -29,6 +29,11 @@ impl Pair {
     pub fn is_changed(&self) -> bool {
         self.before.is_none() || self.after.is_none() || !self.differences.is_empty()
     }
+
+    /// Whether only the words that describe a run differ, so that its results still hold.
+    pub fn is_relabelled(&self) -> bool {
+        !self.differences.is_empty() && self.differences.iter().all(|it| facts::is_label(&it.name))
+    }
 }
 
 struct Described<'a> {

@@ -37,6 +37,12 @@ pub fn of_run(point: &Point) -> Facts {
     facts
 }
 
+/// Facts that describe a run. Where one of them also decides something, the launch shows that.
+pub fn is_label(name: &str) -> bool {
+    let of_row = name.starts_with("row ") && !name.contains("additional-settings");
+    of_row || name.starts_with("cluster.") || name == "config"
+}
+
 /// What only the rules look at.
 pub fn of_claims(point: &Point) -> String {
     let mut eval = Facts::new();

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::document::joined;
-use super::terminal::{GREEN, clipped, counted, labelled};
+use super::terminal::{GREEN, clipped, labelled};
 use super::{BOLD, findings, paint, point_names};
 use crate::check::{Change, ChangedPoint, Finding, Outlook, State, Trend};
 use crate::recipe::PointId;
@@ -80,9 +80,9 @@ pub(super) fn summary(change: &Change, base: &Base) -> Vec<String> {
     };
     let points = format!("Points since {}: {counts}, {} as before.{cost}", base.name(), change.unchanged);
     let unread = base.unread.iter().map(|cause| format!("The base has no points: {cause}."));
-    let (fixed, known) = (change.fixed.len(), counted(change.known.len(), "older finding"));
-    let verdict =
-        format!("{}; {fixed} fixed or eased; {known} not shown.", findings::summary(&change.verdict));
+    let older = [(change.fixed.len(), "fixed or eased"), (change.known.len(), "already in the base")];
+    let older = older.iter().filter(|(count, _)| *count > 0).map(|(count, fate)| format!("; {count} {fate}"));
+    let verdict = format!("{}{}.", findings::summary(&change.verdict), older.collect::<String>());
     unread.chain([points, verdict]).collect()
 }
 

@@ -1,10 +1,13 @@
 //! `check` as a comment on a pull request.
 
+use indexmap::IndexMap;
+
 use super::change::{self, Base, Group};
 use super::findings::{self, SEVERITIES};
 use super::markdown::{code, escape, prose, row, table};
-use super::terminal::{clipped, counted, tally};
+use super::terminal::{clipped, counted, few, tally};
 use crate::check::{Change, Finding, Severity, Trend, Verdict};
+use crate::recipe::diff::Difference;
 
 /// Bytes for each kind of list. Together they stay below the 65,536 characters that a comment may have.
 const FINDINGS: usize = 24_000;
@@ -31,10 +34,10 @@ pub fn markdown(verdict: &Verdict, compared: Option<(&Change, &Base)>) -> String
             title(verdict, compared.is_some()),
             summary.join("\n")
         ),
-        within(FINDINGS, grave.into_iter().map(finding)),
+        within(FINDINGS, items(grave)),
         compared.map(|(change, _)| fixed(&change.fixed)).unwrap_or_default(),
         compared.map(|(change, _)| points(change)).unwrap_or_default(),
-        folded(&counted(notes.len(), "note"), within(OTHERS, notes.into_iter().map(finding))),
+        folded(&counted(notes.len(), "note"), within(OTHERS, items(notes))),
         folded("Silenced by comments", within(OTHERS, verdict.silenced.iter().map(|it| brief("", it)))),
         folded("Skipped and assumed", within(OTHERS, skipped.chain(assumed))),
     ];
@@ -49,12 +52,23 @@ fn title(verdict: &Verdict, compared: bool) -> String {
     if counts.is_empty() { format!("no {new}errors or warnings") } else { counts.join(" and ") }
 }
 
-fn finding(finding: &Finding) -> String {
-    let lines: Vec<String> = finding.lines().iter().map(|line| prose(line)).collect();
-    let (headline, rest) = lines.split_first().map_or(("", &[][..]), |(first, rest)| (first.as_str(), rest));
-    let rest: String = rest.iter().map(|line| format!("  - {line}\n")).collect();
-    let (severity, rule, place) = (finding.fault.severity.name(), code(finding.rule.name), place(finding));
-    format!("- **{severity}** {rule}: {headline}\n  - At: {place}\n{rest}")
+/// Findings that say the same of several lines share an item.
+fn items(findings: Vec<&Finding>) -> impl Iterator<Item = String> {
+    let mut alike: IndexMap<_, Vec<&Finding>> = IndexMap::new();
+    for finding in findings {
+        let key = (finding.rule.name, finding.fault.severity.name(), finding.headline(), &finding.fault.fix);
+        alike.entry(key).or_default().push(finding);
+    }
+    alike.into_values().filter_map(|alike| item(&alike))
+}
+
+fn item(alike: &[&Finding]) -> Option<String> {
+    let first = alike.first()?;
+    let mut lines = first.lines(alike.iter().copied()).into_iter().map(|line| prose(&line));
+    let (severity, rule, headline) = (first.fault.severity.name(), code(first.rule.name), lines.next()?);
+    let places = few(alike.iter().map(|finding| place(finding)), 3).join(", ");
+    let rest: String = lines.map(|line| format!("  - {line}\n")).collect();
+    Some(format!("- **{severity}** {rule}: {headline}\n{rest}  - At: {places}\n"))
 }
 
 fn place(finding: &Finding) -> String {
@@ -84,17 +98,9 @@ fn points(change: &Change) -> String {
 }
 
 fn cells(group: &Group) -> Vec<String> {
-    let sweeps: Vec<String> =
-        group.sweeps().iter().take(4).map(|sweep| escape(&clipped(sweep, 200))).collect();
-    let shown = group.differences.iter().take(DIFFERENCES);
-    let mut what: Vec<String> =
-        shown.map(|it| format!("{} {}", code(&clipped(&it.name, 100)), it.values(&code))).collect();
-    what.extend(
-        group
-            .differences
-            .get(DIFFERENCES)
-            .map(|_| format!("and {} more", group.differences.len() - DIFFERENCES)),
-    );
+    let sweeps = few(group.sweeps().iter().map(|sweep| escape(&clipped(sweep, 200))), 4);
+    let moved = |it: &Difference| format!("{} {}", code(&clipped(&it.name, 100)), it.values(&code));
+    let mut what = few(group.differences.iter().map(moved), DIFFERENCES);
     what.extend(what.is_empty().then(|| group.kind.into()));
     let hours = group.gpu_hours().map(|hours| format!("{hours:.1}"));
     let figures = [group.throughput(), group.tpot(), group.headroom(), hours].map(Option::unwrap_or_default);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::document::joined;
-use super::terminal::{BLUE, YELLOW, clipped, counted, labelled};
+use super::terminal::{BLUE, YELLOW, clipped, counted, few, labelled};
 use super::{BOLD, RED, paint, point_names, safe};
 use crate::check::{Finding, Severity, Trend, Verdict};
 use crate::source::Span;
@@ -74,17 +74,10 @@ impl Finding {
         format!("{}{worse}", self.fault.message)
     }
 
-    /// A line for each sweep that has the finding.
-    pub(super) fn sweeps(&self) -> Vec<String> {
-        point_names::names(self.points.iter().map(|(id, _)| id))
-    }
-
     /// All of it as plain lines of bounded length, for formats that give the place themselves.
-    pub(super) fn lines(&self) -> Vec<String> {
-        let sweeps = self.sweeps();
-        let more = sweeps.len().checked_sub(SWEEPS).filter(|more| *more > 0);
-        let more = more.map(|more| format!("and {more} more"));
-        let named: Vec<String> = sweeps.into_iter().take(SWEEPS).chain(more).collect();
+    pub(super) fn lines<'a>(&self, speaks_for: impl IntoIterator<Item = &'a Self>) -> Vec<String> {
+        let ids = speaks_for.into_iter().flat_map(|finding| &finding.points).map(|(id, _)| id);
+        let named = few(point_names::names(ids).into_iter(), SWEEPS);
         let lines = [
             Some(self.headline()),
             self.fault.detail.as_ref().map(|detail| format!("Why: {detail}")),
@@ -106,7 +99,8 @@ fn finding(finding @ Finding { rule, fault, .. }: &Finding) -> String {
     text.extend(fault.detail.iter().map(|detail| labelled("  why: ", detail)));
     text += &labelled("  fix: ", &fault.fix);
     if fault.at.path().is_some() {
-        text.extend(finding.sweeps().iter().map(|line| labelled("  for: ", line)));
+        let names = point_names::names(finding.points.iter().map(|(id, _)| id));
+        text.extend(names.iter().map(|line| labelled("  for: ", line)));
     }
     text
 }

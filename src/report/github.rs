@@ -21,7 +21,7 @@ fn annotation(finding: &Finding, places: &Places) -> String {
     let at = &finding.fault.at;
     let place = places.path(at).map(|path| format!("file={},line={},", property(&path), at.line));
     let (place, rule) = (place.unwrap_or_default(), finding.rule.name);
-    format!("::{command} {place}title=sweepcast {rule}::{}\n", data(&finding.lines().join("\n")))
+    format!("::{command} {place}title=sweepcast {rule}::{}\n", data(&finding.lines([finding]).join("\n")))
 }
 
 fn data(text: &str) -> String {

@@ -1,5 +1,7 @@
 //! How every format names a point, and lists those that have no answer.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
@@ -41,13 +43,13 @@ pub fn name(id: &PointId) -> String {
 
 /// A line for each sweep, with its concurrencies.
 pub fn names<'a>(ids: impl IntoIterator<Item = &'a PointId>) -> Vec<String> {
-    let mut sweeps: IndexMap<String, Vec<String>> = IndexMap::new();
+    let mut sweeps: IndexMap<String, BTreeSet<u32>> = IndexMap::new();
     for id in ids {
-        sweeps.entry(sweep(id)).or_default().extend(id.conc.map(|conc| conc.to_string()));
+        sweeps.entry(sweep(id)).or_default().extend(id.conc);
     }
-    let line = |(sweep, concs): (String, Vec<String>)| match concs.is_empty() {
+    let line = |(sweep, concs): (String, BTreeSet<u32>)| match concs.is_empty() {
         true => sweep,
-        false => format!("{sweep}, conc {}", concs.join(", ")),
+        false => format!("{sweep}, conc {}", concs.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")),
     };
     sweeps.into_iter().map(line).collect()
 }

@@ -70,7 +70,7 @@ fn result(finding: &Finding, places: &Places, seen: &mut HashMap<u64, u32>) -> V
         "ruleId": rule.name,
         "ruleIndex": RULES.iter().position(|known| known.name == rule.name),
         "level": fault.severity.name(),
-        "message": message(&finding.lines().join("\n")),
+        "message": message(&finding.lines([finding]).join("\n")),
         "locations": path.iter().map(location).collect::<Value>(),
         "partialFingerprints": {"primaryLocationLineHash": format!("{hash:016x}:{occurrence}")},
     });

@@ -56,6 +56,13 @@ pub fn clipped(text: &str, most: usize) -> String {
     }
 }
 
+/// The first items, and then a count of the rest.
+pub fn few(mut items: impl Iterator<Item = String>, most: usize) -> Vec<String> {
+    let mut shown: Vec<String> = items.by_ref().take(most).collect();
+    shown.extend(Some(items.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")));
+    shown
+}
+
 /// "1 point", "3 points".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -52,7 +52,8 @@ fn a_shared_script_changes_the_script_that_sources_it() {
     let script = "source ./lib.sh\nvllm serve Qwen/Qwen3-32B -tp 2 --gpu-memory-utilization $SHARE\n";
     let repository = Repository::new(&[("run.sh", script), ("lib.sh", "SHARE=0.9\n")]);
     repository.write("lib.sh", "\nSHARE=0.995\n");
-    let found = repository.run(&format!("{CHECK} run.sh --gpu h200")).findings("gpu-headroom");
+    let found =
+        repository.run(&format!("{CHECK} run.sh --gpu h200 --engine-version 0.27")).findings("gpu-headroom");
     assert_eq!((&found[0]["file"], &found[0]["line"]), (&json!("lib.sh"), &json!(2)));
 }
 
@@ -123,6 +124,9 @@ fn only_new_changelog_entries_name_a_change() {
     let old = "- config-keys: [small]\n";
     let repository =
         Repository::new(&[(MASTER_PATH, MASTER), ("recipe.yaml", RECIPE), ("perf-changelog.yaml", old)]);
+    repository.edit(MASTER_PATH, "{tp: 2}}", "{tp: 2}, kv-offloading: none}");
+    assert_eq!(repository.run(CHECK).findings("unlogged-change").len(), 0, "a label needs no run");
+    repository.edit(MASTER_PATH, ", kv-offloading: none", "");
     repository.edit("recipe.yaml", "seqs: 64", "seqs: 32");
     let lines = |new: &str, rule| {
         repository.write("perf-changelog.yaml", &format!("{old}{new}"));

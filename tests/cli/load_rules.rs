@@ -43,3 +43,25 @@ fn only_a_pool_in_shared_memory_is_held_to_half_the_node() {
     assert_says(&check("")[0]["fix"], "kv-offloading-size to 900");
     assert!(check("VLLM_USE_SIMPLE_KV_OFFLOAD=1").is_empty());
 }
+
+#[test]
+fn decode_workers_lend_their_mooncake_segments_to_prefill() {
+    let is_too_small = |decode_connector: &str| {
+        let role = |connector| {
+            let transfer = format!(r#"'{{"kv_connector": "{connector}", "kv_role": "kv_both"}}'"#);
+            format!(
+                "args: {{tensor-parallel-size: 2, enable-prefix-caching: true, kv-transfer-config: {transfer}}}"
+            )
+        };
+        let recipe = format!(
+            "engine: vllm\nmodel: {{path: Qwen/Qwen3-32B}}\nresources: {{gpu_type: h200}}\nroles:\n  \
+             prefill: {{{}}}\n  decode: {{workers: 8, {}}}\n\
+             services: [{{type: mooncake-master, options: {{store_config: {{global_segment_size: 100GB}}}}}}]\n",
+            role("MooncakeStoreConnector"),
+            role(decode_connector),
+        );
+        let line = "check --format json r.yaml --workload agentic --conc 40";
+        !crate::support::run_with(&[("r.yaml", &recipe)], line).findings("host-pool-too-small").is_empty()
+    };
+    assert_eq!([is_too_small("NixlConnector"), is_too_small("MooncakeStoreConnector")], [true, false]);
+}

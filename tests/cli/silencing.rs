@@ -22,7 +22,9 @@ fn a_comment_above_a_shell_command_covers_its_continued_lines() {
     let check = |comment: &str| {
         let script =
             format!("{comment}\nvllm serve Qwen/Qwen3-32B -tp 2 \\\n  --gpu-memory-utilization 0.995\n");
-        let verdict = run_with(&[("run.sh", &script)], &format!("{CHECK} run.sh --gpu h200")).json();
+        let verdict =
+            run_with(&[("run.sh", &script)], &format!("{CHECK} run.sh --gpu h200 --engine-version 0.27"))
+                .json();
         verdict["findings"].as_array().unwrap().iter().map(|it| it["message"].to_string()).collect::<String>()
     };
     assert_eq!(check("# sweepcast: ignore[gpu-headroom] short prompts only"), "");

@@ -7,15 +7,16 @@ pub const RULE: Rule = Rule {
     class: Class::Recipe,
     summary: "a config changes, and no new changelog entry names it",
     why: "InferenceX runs only the configs that a change adds to `perf-changelog.yaml`. Any other goes untested, \
-          and its published results no longer come from its recipe. It needs `--base`.",
+          and its published results no longer come from its recipe. A removed point or a corrected label needs no \
+          entry. The rule needs `--base`.",
     bad: change!("[8]" => "[8, 16]", "- config-keys: [another]\n"),
     good: change!("[8]" => "[8, 16]", "- config-keys: [example]\n"),
     check: Check::Logged(check),
 };
 
 fn check(Logged { point, pair, changelog, entries }: &Logged) -> Option<Fault> {
-    // A removed point needs no run.
-    let config = pair.after.and(point.id.config.as_deref())?;
+    let keeps_results = pair.is_relabelled() && point.started().next().is_some();
+    let config = pair.after.and(point.id.config.as_deref()).filter(|_| !keeps_results)?;
     let entries = match entries {
         Ok(entries) => entries,
         Err(error) => {

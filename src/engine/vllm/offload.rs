@@ -70,5 +70,5 @@ fn mooncake_pool(reading: &Reading, worker: &mut Worker) -> Result<Option<HostPo
     let origin = Origin::new(mooncake::SEGMENT, place(&segment));
     let pool = HostPool::per_gpu("Mooncake", size(&segment), (GIB, "GB"), origin);
     let buffer = size(&mooncake::setting(launch, "local_buffer_size")?);
-    Ok(Some(HostPool { buffer, usable: mooncake::WATERMARK, stores_once: true, ..pool }))
+    Ok(Some(HostPool { buffer, usable: mooncake::WATERMARK, stores_once: true, networked: true, ..pool }))
 }
