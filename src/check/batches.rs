@@ -20,21 +20,23 @@ pub struct Missed<'a> {
 }
 
 impl<'a> Missed<'a> {
-    /// The batches that run in this mode. `None` if there are none, or if the worker never decodes with graphs.
-    pub fn find(subject: &Subject<'a>, mode: GraphMode) -> Option<Self> {
+    /// The batches that run in this mode. `None` if they lose less than this, or if the worker never decodes with graphs.
+    pub fn find(subject: &Subject<'a>, mode: GraphMode, least_loss: f64) -> Option<Self> {
         let worker = subject.worker;
         let refused = worker.objections.iter().any(Objection::stops_launch);
         if worker.role == Role::Prefill || worker.graphs.count() == 0 || refused {
             return None;
         }
-        let padding = subject.assessment.padding(subject.pool)?;
-        let mut rungs = survey::rungs(worker, Some(&padding));
-        let ideal: f64 =
-            rungs.iter().filter_map(|rung| rung.price).map(|price| price.share * price.ideal.0).sum();
+        let mut rungs = survey::rungs(worker, None);
         rungs.retain(|rung| rung.dispatch.mode == mode);
+        let padding = subject.assessment.padding(subject.pool).filter(|_| !rungs.is_empty())?;
+        let loss = padding.loss_in(&worker.graphs, |dispatch| dispatch.mode == mode);
+        if loss < least_loss {
+            return None;
+        }
+        rungs.iter_mut().for_each(|rung| rung.price = Some(Price::new(&padding, rung.seqs, rung.dispatch)));
         let priced = || rungs.iter().filter_map(|rung| Some((rung.seqs, rung.price?)));
         let worst = priced().max_by(|a, b| a.1.excess().total_cmp(&b.1.excess()))?;
-        let loss = priced().map(|(_, price)| price.share * (price.time - price.ideal).0).sum::<f64>() / ideal;
         Some(Self { padding, rungs, loss, worst, loaded: subject.assessment.forecast.is_some() })
     }
 

@@ -1,6 +1,7 @@
 //! Every rule's faults over a set of points, less those that the user has silenced.
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
 use super::fault::Fault;
 use super::ignores::Ignores;
@@ -95,19 +96,23 @@ fn raise(judged: &[Judged]) -> Vec<Raised<'_>> {
             }));
         }
     }
-    for (point, judgement) in judged {
-        for rule in RULES {
-            let faults = match (&rule.check, judgement, &point.status) {
-                (Check::Point(check), ..) => check(point),
-                (Check::Undeployed(check), Err(reason), Status::Resolved(_)) => {
-                    check(point, reason).into_iter().collect()
-                }
-                _ => continue,
-            };
-            raised.extend(faults.into_iter().map(|fault| Raised { rule, point, role: None, fault }));
-        }
-        let of_pools = judgement.iter().flat_map(|judgement| &judgement.faults).cloned();
-        raised.extend(of_pools.map(|(rule, role, fault)| Raised { rule, point, role: Some(role), fault }));
+    raised.par_extend(judged.par_iter().flat_map_iter(of_point));
+    raised
+}
+
+fn of_point((point, judgement): &Judged) -> Vec<Raised<'_>> {
+    let mut raised = Vec::new();
+    for rule in RULES {
+        let faults = match (&rule.check, judgement, &point.status) {
+            (Check::Point(check), ..) => check(point),
+            (Check::Undeployed(check), Err(reason), Status::Resolved(_)) => {
+                check(point, reason).into_iter().collect()
+            }
+            _ => continue,
+        };
+        raised.extend(faults.into_iter().map(|fault| Raised { rule, point, role: None, fault }));
     }
+    let of_pools = judgement.iter().flat_map(|judgement| &judgement.faults).cloned();
+    raised.extend(of_pools.map(|(rule, role, fault)| Raised { rule, point, role: Some(role), fault }));
     raised
 }

@@ -208,12 +208,13 @@ impl<'a> Solver<'a> {
         let usual_input = sessions.mean_input * (1.0 + sessions.first_lane_depth / lanes);
         let pause = Pause::of(sessions);
         let (mut input, mut gpu_hit, mut hit) = (usual_input.min(deepest), 1.0, 1.0);
-        let mut working_set = Bytes::ZERO;
+        let (mut working_set, mut usual_load) = (Bytes::ZERO, 1.0);
         // From a warm cache, as after a run's warm-up. Past the cliff, each round loses more hits.
         for _ in 0..SETTLING_ROUNDS {
             let request = self.turn(sessions, input, output, gpu_hit, hit);
             let server = self.server(request);
-            let (in_flight, state) = Chain { sessions, conc: self.conc, server: &server }.balance();
+            let (in_flight, state) = Chain { sessions, conc: self.conc, server: &server }.balance(usual_load);
+            usual_load = in_flight;
             let latency = in_flight / state.rate;
             let think = sessions.think_s.min(sessions.idle_cap_s * sessions.streams * lanes);
             let turn = (latency + think) / sessions.streams;
@@ -227,7 +228,7 @@ impl<'a> Solver<'a> {
         }
         let request = self.turn(sessions, input, output, gpu_hit, hit);
         let server = self.server(request);
-        let levels = Chain { sessions, conc: self.conc, server: &server }.levels();
+        let levels = Chain { sessions, conc: self.conc, server: &server }.levels(usual_load);
         let finished: f64 = levels.iter().map(|level| level.chance * level.state.rate).sum();
         let met: f64 = levels.iter().map(|level| level.chance * level.state.rate * level.in_flight).sum();
         let forecast = self.summarise(request, levels, server.solve(met / finished), 1.0);

@@ -8,6 +8,7 @@ pub mod kv;
 mod oracle;
 pub mod padding;
 pub mod prefix_cache;
+mod root;
 pub mod sessions;
 mod stack;
 pub mod steady;

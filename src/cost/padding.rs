@@ -54,14 +54,18 @@ impl<'a> Padding<'a> {
 
     /// `loss = sum(share x time as dispatched) / sum(share x ideal time) - 1`.
     pub fn loss(&self, graphs: &Graphs) -> f64 {
-        let occurring = (1..).zip(&self.shares).filter(|(_, share)| **share > 0.0);
-        let (real, ideal) = occurring.fold((0.0, 0.0), |(real, ideal), (seqs, share)| {
-            (
-                real + share * self.time(seqs, graphs.decode(seqs * self.width)).0,
-                ideal + share * self.ideal(seqs).0,
-            )
-        });
-        if ideal > 0.0 { real / ideal - 1.0 } else { 0.0 }
+        self.loss_in(graphs, |_| true)
+    }
+
+    /// The part of the loss that some kinds of step cause.
+    pub fn loss_in(&self, graphs: &Graphs, counts: impl Fn(&Dispatch) -> bool) -> f64 {
+        let occurring = || (1..).zip(&self.shares).filter(|(_, share)| **share > 0.0);
+        let extra = |(seqs, share): (u32, &f64)| {
+            let dispatch = Some(graphs.decode(seqs * self.width)).filter(&counts)?;
+            Some(share * (self.time(seqs, dispatch) - self.ideal(seqs)).0)
+        };
+        let Some(lost) = occurring().filter_map(extra).reduce(|sum, extra| sum + extra) else { return 0.0 };
+        lost / occurring().map(|(seqs, share)| share * self.ideal(seqs).0).sum::<f64>()
     }
 }
 

@@ -3,11 +3,14 @@
 //! Each session has `streams` chains of turns, and a chain pauses for `think` between turns. With `m`
 //! in flight, requests arrive at `(chains - m) / think` and finish at the closed loop's rate for `m`.
 
+use super::root::secant;
 use super::steady::{Loop, State};
 use crate::catalog::Sessions;
 
 /// States rarer than this, against the likeliest, are left out.
 const NEGLIGIBLE: f64 = 1e-4;
+/// The relative gap between arrivals and departures at which they count as equal.
+const BALANCED: f64 = 1e-4;
 
 pub struct Chain<'a> {
     pub sessions: &'a Sessions,
@@ -34,26 +37,31 @@ impl Chain<'_> {
         if in_flight == 0.0 { rate / -(-rate * self.sessions.idle_cap_s).exp_m1() } else { rate }
     }
 
-    /// Where arrivals and departures balance: `m = chains E / (E + think)` at latency `E`.
-    pub fn balance(&self) -> (f64, State) {
-        let (mut low, mut high) = (1.0, self.chains().max(1.0));
-        let mut guess = low;
+    /// Where arrivals and departures balance: `m = chains E / (E + think)` at latency `E`. The search starts `near`.
+    pub fn balance(&self, near: f64) -> (f64, State) {
+        // All in logs of the requests in flight.
+        let (mut low, mut high) = (0.0, self.chains().max(1.0).ln());
+        let (mut guess, mut earlier) = (near.ln().clamp(low, high), None);
         for _ in 0..40 {
-            let latency = guess / self.server.solve(guess).rate;
-            let wanted = (self.chains() * latency / (latency + self.sessions.think_s)).clamp(low, high);
+            let state = self.server.solve(guess.exp());
+            let latency = guess.exp() / state.rate;
+            let wanted = (self.chains() * latency / (latency + self.sessions.think_s)).ln();
             // Latency never falls with load, so `wanted` is a bound on the same side as `guess`.
-            *(if wanted > guess { &mut low } else { &mut high }) = wanted;
-            guess = (low * high).sqrt();
-            if high - low < 1e-3 * low {
-                break;
+            let bound = wanted.clamp(low, high);
+            if (bound - guess).abs() < BALANCED {
+                return (guess.exp(), state);
             }
+            *(if wanted > guess { &mut low } else { &mut high }) = bound;
+            let here = (guess, wanted - guess);
+            let next = earlier.replace(here).map_or(bound, |earlier| secant(earlier, here));
+            guess = if (low..=high).contains(&next) { next } else { low.midpoint(high) };
         }
-        (guess, self.server.solve(guess))
+        (guess.exp(), self.server.solve(guess.exp()))
     }
 
     /// The distribution of requests in flight. The chances sum to 1 less that of an idle server.
-    pub fn levels(&self) -> Vec<Level> {
-        let start = self.balance().0.round();
+    pub fn levels(&self, near: f64) -> Vec<Level> {
+        let start = self.balance(near).0.round();
         let stride = (start.sqrt() / 3.0).floor().max(1.0);
         let level = |in_flight, chance| Level { in_flight, chance, state: self.server.solve(in_flight) };
         // p(m + 1) / p(m) = arrivals(m) / departures(m + 1), taken at the middle of a stride.

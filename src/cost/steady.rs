@@ -4,6 +4,7 @@
 //! the KV pool and the batch limit cap how many decode. Little's law closes the loop, and a request
 //! sees the others as in Schweitzer's approximation to mean-value analysis.
 
+use super::root::root;
 use super::step::{Attending, Batch, StepModel, StepTime};
 use crate::catalog::Coefficient::*;
 use crate::catalog::Coefficients;
@@ -250,23 +251,4 @@ fn busiest(total: f64, ranks: u32, imbalance: f64) -> f64 {
     let beside = (total - 1.0).max(0.0) / f64::from(ranks);
     (beside + 1.0 + imbalance * (2.0 * beside * f64::from(ranks).ln()).sqrt() * beside / (1.0 + beside))
         .min(total)
-}
-
-/// Where a rising function crosses zero between 0 and `high`: false position, with bisection where that stalls.
-fn root<T>(f: impl Fn(f64) -> (f64, T), at_zero: f64, mut high: (f64, f64), tolerance: f64) -> T {
-    let mut low = (0.0, at_zero);
-    let (mut stalled, mut last_side) = (0, None);
-    for _ in 0..80 {
-        let secant = (low.0 * high.1 - high.0 * low.1) / (high.1 - low.1);
-        let x = if stalled >= 2 || high.1 > -20.0 * at_zero { (low.0 + high.0) / 2.0 } else { secant };
-        let (y, found) = f(x);
-        if y.abs() <= tolerance || high.0 - low.0 <= tolerance {
-            return found;
-        }
-        let side = Some(y > 0.0);
-        stalled = if side == last_side && stalled < 2 { stalled + 1 } else { 0 };
-        last_side = side;
-        *(if y > 0.0 { &mut high } else { &mut low }) = (x, y);
-    }
-    f((low.0 + high.0) / 2.0).1
 }

@@ -219,9 +219,7 @@ impl StepModel {
             attention: pass.attention.time(c[KvBandwidth], c[AttentionCompute]),
             communication: self.communication(work, pass, c),
             draft: Seconds::ZERO,
-            overhead: MICROSECOND
-                * (c[LayerUs] * work.layers)
-                * (1.0 + c[LayerGrowth] * pass.tokens.clamp(1.0, 256.0).ln() / 256f64.ln()),
+            overhead: MICROSECOND * (c[LayerUs] * work.layers) * (1.0 + c[LayerGrowth] * growth(pass.tokens)),
         };
         time.overhead += launch_wait(work, mode, time.total(), c);
         time
@@ -263,6 +261,11 @@ impl StepModel {
         }
         time
     }
+}
+
+/// From 0 at one token to 1 at 256, in the log of the tokens.
+fn growth(tokens: f64) -> f64 {
+    if tokens >= 256.0 { 1.0 } else { tokens.max(1.0).ln() / 256f64.ln() }
 }
 
 /// Without a full graph the host launches each layer, and the GPU waits where that is slower.

@@ -36,14 +36,10 @@ fn top_level(name: &str, file: &Attachment, launch: &Launch) -> Result<Vec<Flag>
     let Value::Object(settings) = document.root.to_json() else { return Ok(Vec::new()) };
     let lines: Vec<&str> = file.text.lines().collect();
     let line_of = |key: &str, from: usize| {
-        lines
-            .iter()
-            .skip(from)
-            .position(|line| line.trim_start().starts_with(&format!("{key}:")))
-            .map(|n| n + from)
+        lines.iter().skip(from).position(|line| sets(line.trim_start(), key)).map(|n| n + from)
     };
     let flag = |(key, value): (String, Value)| {
-        let line = lines.iter().rposition(|line| line.starts_with(&format!("{key}:"))).unwrap_or(0);
+        let line = lines.iter().rposition(|line| sets(line, &key)).unwrap_or(0);
         let nested = value.as_object().into_iter().flat_map(|map| map.keys());
         let inner =
             nested.filter_map(|key| Some((key.clone(), origin(line_of(key, line)?).clone()))).collect();
@@ -53,4 +49,8 @@ fn top_level(name: &str, file: &Attachment, launch: &Launch) -> Result<Vec<Flag>
         Flag { inner, ..Flag::new(key, vec![word], origin(line)) }
     };
     Ok(settings.into_iter().filter(|(_, value)| !value.is_null()).map(flag).collect())
+}
+
+fn sets(line: &str, key: &str) -> bool {
+    line.strip_prefix(key).is_some_and(|rest| rest.starts_with(':'))
 }

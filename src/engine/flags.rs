@@ -189,8 +189,8 @@ impl<'a> Flags<'a> {
     /// A switch, which `--no-NAME` turns off.
     pub fn switch(&self, name: &str) -> Option<bool> {
         self.names.iter().zip(&self.launch.flags).rev().find_map(|(full, flag)| {
-            let on = !flag.text().eq_ignore_ascii_case("false");
-            (full == name).then_some(on).or((full.strip_prefix("no-") == Some(name)).then_some(false))
+            let on = || !flag.text().eq_ignore_ascii_case("false");
+            (full == name).then(on).or((full.strip_prefix("no-") == Some(name)).then_some(false))
         })
     }
 

@@ -37,6 +37,11 @@ impl Survey {
 }
 
 impl Price {
+    pub fn new(padding: &Padding, seqs: u32, dispatch: Dispatch) -> Self {
+        let share = padding.shares.get(seqs as usize - 1).copied().unwrap_or(0.0);
+        Self { time: padding.time(seqs, dispatch), ideal: padding.ideal(seqs), share }
+    }
+
     /// The step's extra time, as a share of the ideal.
     pub fn excess(&self) -> f64 {
         self.time / self.ideal - 1.0
@@ -48,11 +53,7 @@ pub fn rungs(worker: &Worker, padding: Option<&Padding>) -> Vec<Rung> {
     let rung = |seqs: u32| {
         let tokens = seqs * worker.width();
         let dispatch = worker.graphs.decode(tokens);
-        let price = padding.map(|padding| Price {
-            time: padding.time(seqs, dispatch),
-            ideal: padding.ideal(seqs),
-            share: padding.shares.get(seqs as usize - 1).copied().unwrap_or(0.0),
-        });
+        let price = padding.map(|padding| Price::new(padding, seqs, dispatch));
         Rung { seqs, tokens, dispatch, price }
     };
     (1..=worker.batch_limit()).map(rung).collect()

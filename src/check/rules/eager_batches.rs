@@ -32,7 +32,7 @@ fn check(subject: &Subject) -> Option<Fault> {
     if subject.assessment.forecast.is_none() && graphs.listed.is_none() {
         return None;
     }
-    let missed = Missed::find(subject, GraphMode::Eager).filter(|missed| missed.loss >= COSTLY)?;
+    let missed = Missed::find(subject, GraphMode::Eager, COSTLY)?;
     let (limit, width) = (worker.batch_limit(), worker.width());
     let served = limit as usize - missed.rungs.len();
     let message = format!(

@@ -32,7 +32,7 @@ fn check(subject: &Subject) -> Option<Fault> {
     if graphs.listed.is_none() || graphs.full.is_empty() {
         return None;
     }
-    let missed = Missed::find(subject, GraphMode::Piecewise)?;
+    let missed = Missed::find(subject, GraphMode::Piecewise, f64::MIN)?;
     let (first, last) = missed.rungs.first().zip(missed.rungs.last())?;
     let out_of_reach = matches!(
         subject.deployment().load,

@@ -1,5 +1,6 @@
 //! Parses text once, and only after checking that it cannot exhaust the parser's stack or time.
 
+use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
@@ -7,6 +8,7 @@ use brush_parser::ast::{ArithmeticExpr, Program};
 use brush_parser::word::{self, WordPieceWithSource};
 use brush_parser::{ParseError, ParserOptions, Token, arithmetic, pattern};
 use elsa::sync::FrozenMap;
+use foldhash::fast::RandomState;
 use regex_lite::{Regex, RegexBuilder};
 
 const MAX_SCRIPT_BYTES: usize = 1 << 20;
@@ -25,7 +27,15 @@ pub struct Fault {
 }
 
 type Parsed<T> = Result<T, Fault>;
-type Cache<T> = FrozenMap<String, Box<Parsed<T>>>;
+
+/// By a quick hash of the text, since a whole library is looked up each time it is sourced.
+struct Cache<T>(FrozenMap<u64, Box<(String, Parsed<T>)>>, RandomState);
+
+impl<T> Default for Cache<T> {
+    fn default() -> Self {
+        Self(FrozenMap::new(), RandomState::default())
+    }
+}
 
 #[derive(Default)]
 pub struct Parses {
@@ -99,9 +109,19 @@ fn fault(cause: impl ToString) -> Fault {
 fn cached<'a, T: Send>(
     cache: &'a Cache<T>,
     text: &str,
-    parse: impl FnOnce() -> Parsed<T> + Send,
+    parse: impl Fn() -> Parsed<T> + Sync,
 ) -> &'a Parsed<T> {
-    cache.get(text).unwrap_or_else(|| cache.insert(text.into(), Box::new(with_room(text, parse))))
+    let Cache(parses, hasher) = cache;
+    let mut key = hasher.hash_one(text);
+    loop {
+        let (known, parsed) = parses
+            .get(&key)
+            .unwrap_or_else(|| parses.insert(key, Box::new((text.into(), with_room(text, &parse)))));
+        if known == text {
+            return parsed;
+        }
+        key = key.wrapping_add(1);
+    }
 }
 
 /// Quotes can hide nesting from the checks, so long text gets a stack that fits all its brackets nested.

@@ -1,10 +1,10 @@
 //! What a script has set so far, and what is left of it when two paths meet.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use brush_parser::ast::FunctionBody;
+use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use crate::engine::Word;
@@ -129,7 +129,9 @@ impl State<'_> {
         if !Rc::ptr_eq(&self.variables, &other.variables) {
             let variables = Rc::make_mut(&mut self.variables);
             for name in other.variables.keys() {
-                variables.entry(name.clone()).or_default();
+                if !variables.contains_key(name) {
+                    variables.insert(name.clone(), Rc::default());
+                }
             }
             let unset = Rc::default();
             for (name, ours) in variables {

@@ -35,7 +35,7 @@ impl Job<'_> {
         };
         variables.extend(self.set_by_runner(shape));
         // A container gets only the variables that its launcher lists.
-        if self.launcher.starts_container() {
+        if self.launcher.starts_container {
             variables.retain(|name, _| self.launcher.mentions(name));
         }
         variables
