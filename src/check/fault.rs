@@ -3,7 +3,9 @@
 use crate::deployment::{Objection, Worker};
 use crate::source::Span;
 
+/// How grave a finding is, from the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Severity {
     /// Worth knowing.
     Note,
@@ -14,6 +16,7 @@ pub enum Severity {
 }
 
 impl Severity {
+    /// `note`, `warning` or `error`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Note => "note",

@@ -2,6 +2,8 @@
 
 mod calibrate;
 mod check;
+mod completions;
+mod examples;
 mod explain;
 mod import;
 mod improve;
@@ -30,7 +32,6 @@ const UNUSABLE: u8 = 2;
 
 #[derive(Parser)]
 #[command(version, about, max_term_width = 100)]
-#[command(after_help = "Exit status: 0 done, 1 a problem was found, 2 the input is unusable.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -62,6 +63,8 @@ enum Command {
     List(list::Args),
     /// Say why a rule exists, with a bad and a good example
     Explain(explain::Args),
+    /// Print a script that completes commands and options in your shell
+    Completions(completions::Args),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -93,8 +96,8 @@ impl Outcome {
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
-    let Outcome { text, failed } = match execute(&report::adapt(Cli::command(), &words).get_matches(), &words)
-    {
+    let matches = examples::add(report::adapt(Cli::command(), &words)).get_matches();
+    let Outcome { text, failed } = match execute(&matches, &words) {
         Ok(outcome) => outcome,
         Err(error) => return complain(&error.to_string()),
     };
@@ -126,6 +129,7 @@ fn execute(matches: &ArgMatches, words: &[String]) -> Result<Outcome> {
         Command::Calibrate(args) => calibrate::run(&args, catalog),
         Command::List(args) => list::run(&args, catalog),
         Command::Explain(args) => explain::run(&args),
+        Command::Completions(args) => Ok(completions::run(&args, Cli::command())),
     }
 }
 

@@ -323,6 +323,11 @@ impl<'a> Solver<'a> {
 }
 
 impl Forecast {
+    /// The least and the most throughput within this factor.
+    pub fn tput_within(&self, factor: f64) -> (f64, f64) {
+        (self.tput_per_gpu / factor, self.tput_per_gpu * factor)
+    }
+
     /// Tokens a second that the median user sees.
     pub fn interactivity(&self) -> f64 {
         1.0 / self.tpot.0

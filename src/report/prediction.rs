@@ -63,8 +63,8 @@ pub(super) const HEADLINE: [&str; 6] =
     ["tput_per_gpu", "tput_low", "tput_high", "tpot_ms", "tpot_p90_ms", "ttft_ms"];
 
 pub(super) fn headline(forecast: &Forecast, interval: f64) -> [f64; 6] {
-    let tput = forecast.tput_per_gpu;
-    [tput, tput / interval, tput * interval, forecast.tpot.ms(), forecast.tpot_p90.ms(), forecast.ttft.ms()]
+    let (low, high) = forecast.tput_within(interval);
+    [forecast.tput_per_gpu, low, high, forecast.tpot.ms(), forecast.tpot_p90.ms(), forecast.ttft.ms()]
 }
 
 pub fn json(answers: &Answers<Assessment>) -> String {

@@ -22,9 +22,13 @@ pub fn run_with(files: &[(&str, &str)], line: &str) -> Run {
 }
 
 pub fn run_in(dir: &Path, line: &str) -> Run {
+    finish(&mut binary(dir, line))
+}
+
+pub fn binary(dir: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_sweepcast"));
     command.args(shlex::split(line).unwrap()).current_dir(dir).env("NO_COLOR", "1");
-    finish(&mut command)
+    command
 }
 
 pub fn finish(command: &mut Command) -> Run {
