@@ -29,6 +29,8 @@ mod deployment;
 mod engine;
 mod error;
 mod fit;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod plan;
 mod recipe;
 mod report;

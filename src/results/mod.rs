@@ -16,8 +16,11 @@ use std::sync::Arc;
 
 use fields::Fields;
 pub use row::{Described, Figures, Pools, Row, Shape};
+pub use sessions::{Conversation, Turn};
 use sheet::Sheet;
 pub use startup_log::{Logged, StartupLog};
+#[cfg(any(test, fuzzing))]
+pub use trace::parse as parse_traces;
 pub use trace::read_traces;
 
 use crate::catalog::Catalog;
@@ -111,4 +114,3 @@ impl Reader<'_> {
         }
     }
 }
-pub use sessions::{Conversation, Turn};

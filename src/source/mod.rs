@@ -12,5 +12,7 @@ pub mod yaml;
 pub use history::merge_base;
 pub use places::Places;
 pub use span::{File, Span};
+#[cfg(any(test, fuzzing))]
+pub use text::decode;
 pub use text::read_file;
 pub use tree::Tree;

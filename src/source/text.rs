@@ -38,7 +38,7 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// Accepts UTF-8, or UTF-16 that starts with a byte order mark.
-pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Arc<File>> {
+pub fn decode(name: &str, bytes: &[u8]) -> Result<Arc<File>> {
     if bytes.len() > MAX_BYTES {
         return Err(Error::new(format!("`{name}` is larger than {MAX_MIB} MiB")));
     }

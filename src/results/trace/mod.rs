@@ -58,7 +58,7 @@ fn unreadable(path: &Path, cause: &io::Error) -> Error {
 }
 
 /// Streams, since a data set can be far larger than what is kept of it.
-fn parse(path: &Path, source: impl Read, requests: &mut usize) -> Result<Vec<Conversation>> {
+pub fn parse(path: &Path, source: impl Read, requests: &mut usize) -> Result<Vec<Conversation>> {
     let (bytes, line) = (Cell::new(0), Cell::new(1));
     let fault = |line: usize, cause: &str| Error::new(format!("{}:{line}: {cause}", path.display()));
     let source = Counted { source: BufReader::new(source), bytes: &bytes, line: &line };
