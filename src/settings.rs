@@ -13,6 +13,7 @@ use crate::recipe::Target;
 use crate::source::{File, Tree};
 
 const NAME: &str = "sweepcast.yaml";
+const MAX_CATALOG_MIB: usize = 1;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -58,9 +59,15 @@ impl Settings {
     pub fn apply(&self, catalog: &mut Catalog) -> Result<Levels> {
         let stated: Stated = catalog::parse(&self.file)?;
         let on = |words: &str, error: Error| error.or_at(&catalog::line_with(&self.file, words));
-        let files =
-            stated.catalog.iter().map(|path| self.catalog_files(path).map_err(|error| on(path, error)));
-        catalog.add_files(files.collect::<Result<Vec<_>>>()?.concat())?;
+        let mut files = Vec::new();
+        for path in &stated.catalog {
+            files.extend(self.catalog_files(path).map_err(|error| on(path, error))?);
+            if files.iter().map(|file| file.text.len()).sum::<usize>() > MAX_CATALOG_MIB << 20 {
+                let cause = format!("the catalog files are larger than {MAX_CATALOG_MIB} MiB together");
+                return Err(on(path, Error::new(cause)));
+            }
+        }
+        catalog.add_files(files)?;
         for cluster in stated.clusters {
             let name = cluster.name.clone();
             catalog.state_cluster(cluster).map_err(|error| on(&name, error))?;

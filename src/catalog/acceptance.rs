@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) const LONGEST_DRAFT: u32 = 64;
+pub const LONGEST_DRAFT: u32 = 64;
 
 /// Draft length to mean tokens per step, the target's own token included.
 pub type Lengths = BTreeMap<u32, f64>;

@@ -19,8 +19,6 @@ const PREFACE: &str = "\
 impl Calibration {
     /// A user's file. Base coefficients that it lacks come from `builtin`.
     pub fn read(file: &Arc<File>, builtin: &Self) -> Result<Self> {
-        // Only a plain mapping refuses a repeated key.
-        file::parse::<serde_yaml::Mapping>(file)?;
         let mut read: Self = file::parse(file)?;
         read.validate().map_err(|(key, cause)| Error::at(&file::line_with_key(file, &key), cause))?;
         for (name, value) in &builtin.base {
@@ -114,7 +112,8 @@ mod tests {
             ("1.4", "0.4", "c.yaml:4: an interval"),
             ("layer_us: 7", "dense_compute: 1.5", "c.yaml:6: the base of `dense_compute`"),
             ("layer_us: 7", "layer: 7", "c.yaml:6: "),
-            ("layer_us: 3", "layer_us: .nan", "c.yaml:9: a factor of `model=m`"),
+            ("layer_us: 3", "layer_us: .nan", "c.yaml:9: `layer_us` must be a number"),
+            ("layer_us: 3", "layer_us: 0", "c.yaml:9: a factor of `model=m`"),
             ("vendor=", "vendr=", "c.yaml:10: `vendr=amd` is not"),
         ] {
             let error = read(&SMALL.replace(good, bad)).unwrap_err().to_string();

@@ -2,37 +2,31 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
+use crate::source::yaml::{self, Document, Node};
 use crate::source::{File, Span};
 
 /// The version of every file format that this release writes.
 pub const SCHEMA: u32 = 1;
 
 pub fn parse<T: DeserializeOwned>(file: &Arc<File>) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Header {
-        schema: Option<u32>,
-    }
+    root(file)?.to_typed()
+}
 
-    let located = |error: serde_yaml::Error| {
-        let line = error.location().map_or(1, |place| place.line());
-        Error::at(&Span::new(file, u32::try_from(line).unwrap_or(1)), error.to_string())
+pub(super) fn root(file: &Arc<File>) -> Result<Node> {
+    let Document { root, repeated } = yaml::parse_unresolved(file)?;
+    if let Some(key) = repeated.first() {
+        let cause = format!("`{}` is a duplicate of the key on line {}", key.name, key.earlier.key_at.line);
+        return Err(Error::at(&key.later.key_at, cause));
+    }
+    let cause = match root.optional("schema", Node::whole)? {
+        Some(SCHEMA) => return Ok(root),
+        Some(other) => format!("schema {other} is not one that this release reads ({SCHEMA})"),
+        None => format!("the file needs `schema: {SCHEMA}`"),
     };
-    // The usual spelling spares a second pass over the file.
-    if file.text.lines().any(|line| line.strip_prefix("schema: ").is_some_and(|n| n.parse() == Ok(SCHEMA))) {
-        return serde_yaml::from_str(&file.text).map_err(located);
-    }
-    let top = Span::new(file, 1);
-    match serde_yaml::from_str::<Header>(&file.text).map_err(located)?.schema {
-        Some(SCHEMA) => serde_yaml::from_str(&file.text).map_err(located),
-        Some(other) => {
-            Err(Error::at(&top, format!("schema {other} is not one that this release reads ({SCHEMA})")))
-        }
-        None => Err(Error::at(&top, format!("the file needs `schema: {SCHEMA}`"))),
-    }
+    Err(Error::at(&Span::new(file, 1), cause))
 }
 
 /// The first line that holds `words` outside a comment, else the first of the file.

@@ -214,9 +214,9 @@ impl Attention {
             Self::Linear(g) => vec![g.key_heads, g.head_dim, g.conv],
         };
         sizes.extend([self.layers(), self.heads()]);
-        sizes.extend(
-            self.indexer().into_iter().flat_map(|indexer| [indexer.heads, indexer.dim, indexer.top_k]),
-        );
+        sizes.extend(self.indexer().into_iter().flat_map(|indexer| {
+            [indexer.heads, indexer.dim, indexer.top_k, indexer.layers.unwrap_or(1).max(1)]
+        }));
         sizes
     }
 }

@@ -22,7 +22,7 @@ use std::sync::Arc;
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 
-pub use acceptance::{Curve, DraftIdentity, DraftMethod, Lengths, closest_curves};
+pub use acceptance::{Curve, DraftIdentity, DraftMethod, LONGEST_DRAFT, Lengths, closest_curves};
 pub use calibration::{Calibration, Interval, LEVELS, Novelty, Trait, Traits};
 pub use checkpoint::{Checkpoint, Format};
 pub use cluster::Cluster;

@@ -207,6 +207,12 @@ impl Model {
         if !(0.01..=1.0).contains(&self.prefill_share) {
             return fault("prefill_share", "must be from 0.01 to 1");
         }
+        if self.checkpoints.iter().filter_map(|it| it.size_gib).any(|gib| !(1e-6..1e6).contains(&gib)) {
+            return fault("size_gib", "must be above zero and below a million");
+        }
+        if self.checkpoints.iter().any(|checkpoint| checkpoint.expert_tile == Some(0)) {
+            return fault("expert_tile", "must be above zero");
+        }
         if self.checkpoints.is_empty() {
             return fault("checkpoints", "needs at least one entry");
         }

@@ -25,7 +25,8 @@ impl Catalog {
     pub fn add_files(&mut self, files: Vec<Arc<File>>) -> Result<()> {
         let mut models = Vec::new();
         for file in files {
-            match file::parse::<serde_yaml::Mapping>(&file)?.contains_key("name") {
+            let root = file::root(&file)?;
+            match root.get("name").or(root.get("model_type")).is_some() {
                 true => models.push(file),
                 false => self.add_lists(&file)?,
             }

@@ -11,6 +11,9 @@ use crate::recipe::Point;
 use crate::source::{File, Span};
 
 const MARK: &str = "sweepcast:";
+/// In one file. Further ones silence nothing.
+const MOST_IGNORES: usize = 1000;
+const MOST_COVERED_LINES: usize = 200_000;
 
 /// One name in one comment.
 pub struct Ignore {
@@ -54,16 +57,21 @@ fn read(file: &Arc<File>) -> Vec<Ignore> {
     let Some(pattern) = COMMENT.as_ref().filter(|_| file.text.contains(MARK)) else { return Vec::new() };
     let lines: Vec<&str> = file.text.lines().collect();
     let mut ignores = Vec::new();
-    let mut covered = 0..=0;
+    let (mut covered, mut all_covered) = (0..=0, 0);
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.contains(MARK)) {
+        let room = MOST_IGNORES - ignores.len();
+        if room == 0 || all_covered > MOST_COVERED_LINES {
+            break;
+        }
         let Some(parts) = pattern.captures(line) else { continue };
         let part = |group| parts.get(group).map_or("", |text| text.as_str());
         let own = index as u32 + 1;
         // Comments in a row share their statement.
         if is_blank(line) && own >= *covered.start() {
             covered = statement_below(&lines, index);
+            all_covered += covered.clone().count();
         }
-        ignores.extend(part(1).split(',').map(|name| Ignore {
+        ignores.extend(part(1).split(',').take(room).map(|name| Ignore {
             at: Span::new(file, own),
             name: name.trim().into(),
             has_reason: part(2).contains(char::is_alphanumeric),

@@ -63,12 +63,10 @@ fn write(args: &Args, plans: &[(Plan, Request)], clusters: &[Cluster]) -> Result
             drawn.extend(Figure::files_of(all.iter())?.into_iter().map(place));
         }
     }
-    for (dir, files) in [(&args.out, recipes), (&args.plots, drawn)] {
-        if let Some(dir) = dir.as_ref().filter(|_| !files.is_empty()) {
-            output::write_all(dir, &files, args.force)?;
-        }
-    }
-    Ok(())
+    let folders = [(&args.out, &recipes), (&args.plots, &drawn)];
+    let mut wanted = folders.into_iter().filter_map(|(dir, files)| Some((dir.as_deref()?, files)));
+    wanted.clone().try_for_each(|(dir, files)| output::check_all(dir, files, args.force))?;
+    wanted.try_for_each(|(dir, files)| output::write_all(dir, files, args.force))
 }
 
 pub fn run(args: &Args, project: &Project) -> Result<Outcome> {

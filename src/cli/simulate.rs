@@ -20,6 +20,9 @@ use crate::tune::described;
 use crate::units::Seconds;
 use crate::{sim, source};
 
+/// A day.
+const LONGEST_RUN: i64 = 86_400;
+const MOST_RUNS: usize = 50_000;
 const MOST_PLOTTED_RUNS: usize = 100;
 
 #[derive(clap::Args)]
@@ -35,7 +38,7 @@ pub struct Args {
     #[arg(long, value_name = "COUNT", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
     seeds: u32,
     /// Simulated time of an agentic run. A fixed-length run sends ten requests a client
-    #[arg(long, value_name = "SECONDS", default_value_t = 3600, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = 3600, value_parser = value_parser!(u32).range(1..=LONGEST_RUN))]
     duration: u32,
     /// Replay these recorded sessions instead of drawn ones. Implies --workload agentic
     #[arg(long, value_name = "FILE|DIR", conflicts_with_all = ["isl", "osl"])]
@@ -71,7 +74,7 @@ impl Runner<'_> {
         let (oracle, options) = (Oracle::new(catalog), args.target.options());
         let (after, before) =
             args.target.answer(catalog, |point| Ok(oracle.assess(point.deploy(catalog, &options)?)))?;
-        self.check_plots(after.len())?;
+        self.check_runs(after.len())?;
         let bar = self.progress_bar(after.len() + before.as_ref().map_or(0, Vec::len));
         let answers = self.points(&after, &bar);
         if let [(_, Err(error))] = answers.as_slice() {
@@ -97,7 +100,7 @@ impl Runner<'_> {
 
     fn table(&self, path: &Path) -> Result<String> {
         let rows = results::read_points(&source::read_file(path)?, self.catalog)?;
-        self.check_plots(rows.len())?;
+        self.check_runs(rows.len())?;
         let bar = self.progress_bar(rows.len());
         let runs = |row: &Row| self.runs(&self.assess(row), &bar).map_err(|error| error.or_at(&row.at));
         let answers: Vec<Answer> = rows.par_iter().map(|row| (Subject::Row(row), runs(row))).collect();
@@ -133,8 +136,11 @@ impl Runner<'_> {
         points.saturating_mul(self.args.seeds as usize)
     }
 
-    fn check_plots(&self, points: usize) -> Result<()> {
+    fn check_runs(&self, points: usize) -> Result<()> {
         match self.run_count(points) {
+            runs if runs > MOST_RUNS => Err(Error::new(format!(
+                "points times seeds make {runs} runs; at most {MOST_RUNS} are simulated"
+            ))),
             runs if self.args.plots.is_some() && runs > MOST_PLOTTED_RUNS => Err(Error::new(format!(
                 "`--plots` draws at most {MOST_PLOTTED_RUNS} runs, and there are {runs}"
             ))),

@@ -11,7 +11,7 @@ use crate::check::{Change, Revision, Silencing};
 use crate::deployment::Scenario;
 use crate::engine::{Version, WhatIf};
 use crate::error::{Error, Result};
-use crate::recipe::{self, Options, Point, Reading};
+use crate::recipe::{self, LONGEST_PROMPT, MOST_CLIENTS, Options, Point, Reading};
 use crate::report::change::Base;
 use crate::units::Bytes;
 
@@ -49,13 +49,13 @@ pub struct Target {
     #[arg(long, value_name = "SIZE")]
     host_memory: Option<Bytes>,
     /// Open requests, or live sessions when agentic
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MOST_CLIENTS)))]
     conc: Option<u32>,
     /// Input tokens of each request
-    #[arg(long, value_name = "N", requires = "osl", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", requires = "osl", value_parser = value_parser!(u32).range(1..=i64::from(LONGEST_PROMPT)))]
     isl: Option<u32>,
     /// Output tokens of each request
-    #[arg(long, value_name = "N", requires = "isl", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", requires = "isl", value_parser = value_parser!(u32).range(1..=i64::from(LONGEST_PROMPT)))]
     osl: Option<u32>,
     /// Replay sessions instead of requests of one length
     #[arg(long, conflicts_with_all = ["isl", "osl"])]

@@ -82,7 +82,7 @@ impl WhatIf {
             "" => Value::Null,
             text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
         };
-        super::flags::insert(&mut whole, path.split('.'), value);
+        super::flags::insert(&mut whole, path.splitn(16, '.'), value);
         Ok(whole.to_string())
     }
 

@@ -26,6 +26,7 @@ use crate::source::{self, File, Span};
 /// Gives the number of points, rows or sessions that were read to the end.
 pub type Entry = fn(&[u8]) -> usize;
 
+/// By the name of their folder of seeds.
 pub const TARGETS: [(&str, Entry); 4] =
     [("yaml", yaml), ("shell", shell), ("flags", flags), ("results", results)];
 
@@ -70,7 +71,11 @@ fn shell(input: &[u8]) -> usize {
     let env = env.map(|(name, value)| (name.into(), value.into())).into();
     let target = Target { path: dir.path().join("run.sh"), env, ..Target::default() };
     let Ok(reading) = recipe::read(&target, &CATALOG) else { return 0 };
-    judge(reading.points.into_iter().map(|point| Point { gpu: Some("h200".into()), ..point }), &CATALOG, input)
+    judge(
+        reading.points.into_iter().map(|point| Point { gpu: Some("h200".into()), ..point }),
+        &CATALOG,
+        input,
+    )
 }
 
 /// A launch, and the configuration file that it names.

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use super::PointId;
 use super::master::pattern;
 use crate::deployment::Scenario;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::source::yaml::{self, Node};
 use crate::source::{File, Span};
+
+const MAX_NEW_KIB: usize = 256;
 
 pub struct Entry {
     /// Config keys, or patterns of them.
@@ -60,5 +62,15 @@ pub fn new_entries(before: Option<&Arc<File>>, after: &Arc<File>) -> Result<Vec<
     };
     let root = yaml::parse(after)?.root;
     let entries = if root.is_null() { &[] } else { root.list("changelog")? };
-    entries.iter().filter(|entry| !is_known(entry)).map(Entry::read).collect()
+    let entries =
+        entries.iter().filter(|entry| !is_known(entry)).map(Entry::read).collect::<Result<Vec<_>>>()?;
+    // Each is compared with every point.
+    let names = entries.iter().flat_map(|entry| entry.keys.iter().chain(&entry.scenarios));
+    if names.map(|name| name.len() + 1).sum::<usize>() + entries.len() > MAX_NEW_KIB << 10 {
+        return Err(Error::at(
+            &root.at,
+            format!("the new entries name more than {MAX_NEW_KIB} KiB of configs"),
+        ));
+    }
+    Ok(entries)
 }

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use super::budget::Budget;
 use super::clusters::Clusters;
 use super::golden::Golden;
 use super::shell::Scripts;
 use super::workflow::{Launchers, Workflows};
 use crate::catalog::Catalog;
-use crate::error::Result;
+use crate::error::Error;
 use crate::source::{File, Tree};
 
 /// The folder that holds the benchmarks in today's layout.
@@ -28,28 +29,33 @@ pub struct Checkout<'a> {
     pub scripts: Scripts<'a>,
     /// A checkout of srt-slurm, for the recipes that live there.
     pub srt_slurm: Option<&'a Tree>,
+    pub budget: Budget,
+    /// Why `runners.yaml` cannot be read. The catalog's clusters then stand in.
+    pub runners_fault: Option<Error>,
 }
 
 impl<'a> Checkout<'a> {
-    pub fn open(tree: &'a Tree, srt_slurm: Option<&'a Tree>, catalog: &'a Catalog) -> Result<Self> {
+    pub fn open(tree: &'a Tree, srt_slurm: Option<&'a Tree>, catalog: &'a Catalog) -> Self {
         let home = if tree.exists(PROJECT_FOLDER) { PROJECT_FOLDER } else { "" };
         let first = |paths: [String; 2]| {
             paths.iter().filter_map(|path| Tree::join(home, path).ok()).find(|path| tree.exists(path))
         };
         let runners = first(CONFIG_FOLDERS.map(|folder| format!("{folder}/runners.yaml")));
-        let runners = runners.map(|path| tree.yaml(&path)).transpose()?;
+        let runners = runners.map(|path| tree.mapping(&path)).transpose();
         let golden = Golden::read(tree, first(CURVE_FOLDERS.map(String::from)).as_deref(), catalog);
         let (launchers, workflows) = (Launchers::read(tree, home), Workflows::read(tree, home));
-        Ok(Self {
+        Self {
             tree,
+            runners_fault: runners.as_ref().err().cloned(),
             home,
-            clusters: Clusters::new(runners, catalog),
+            clusters: Clusters::new(runners.unwrap_or_default(), catalog),
             golden,
             launchers,
             workflows,
             scripts: Scripts::new(tree),
             srt_slurm,
-        })
+            budget: Budget::default(),
+        }
     }
 
     pub fn changelog(&self) -> Option<Arc<File>> {

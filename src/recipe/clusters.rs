@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::master::Sweep;
+use super::sizes;
 use crate::catalog::{Catalog, Cluster};
 use crate::error::Result;
 use crate::source::yaml::{Document, Node};
@@ -26,7 +27,7 @@ impl<'a> Clusters<'a> {
         };
         record.map(name)?;
         let known = self.catalog.cluster_for(name);
-        let gpus_per_node = record.optional("gpus-per-node", Node::count)?.or(known.map(|c| c.gpus_per_node));
+        let gpus_per_node = record.optional("gpus-per-node", sizes::gpus)?.or(known.map(|c| c.gpus_per_node));
         let host_mib = record.optional("available-cpu-dram-mib", Node::count)?.map(u64::from);
         let gpu = self.catalog.gpu(name).or_else(|_| self.catalog.gpu(label));
         let gpu = gpu.map_or_else(|_| name.to_owned(), |gpu| gpu.name.clone());

@@ -82,3 +82,9 @@ pub struct RepeatedKey {
     pub dropped: Stated<String>,
     pub kept: Stated<String>,
 }
+
+impl RepeatedKey {
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Self>() + self.name.len() + self.dropped.value.len() + self.kept.value.len()
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::sizes::MOST_GPUS;
 use super::{Point, Pool, Status};
 use crate::catalog::{Catalog, Curve, DraftIdentity, Gpu, Model, Weights, closest_curves};
 use crate::deployment::{Deployment, Draft, Graphs, Host, Load, Scenario, Topic, Worker, Workload};
@@ -10,9 +11,8 @@ use crate::error::{Error, Result};
 use crate::units::Bytes;
 
 /// Far above any real point, and low enough that products of counts cannot overflow.
-const MOST_GPUS: u64 = 1 << 14;
-const MOST_CLIENTS: u32 = 1 << 17;
-const LONGEST_PROMPT: u32 = 1 << 26;
+pub const MOST_CLIENTS: u32 = 1 << 17;
+pub const LONGEST_PROMPT: u32 = 1 << 26;
 /// Input and output tokens, for a concurrency that comes without a workload.
 const USUAL_LENGTH: u32 = 1024;
 
@@ -132,7 +132,7 @@ impl Point {
             let worker =
                 engine::read(&pool.launch, Context { weights, gpu, release: &release, role: pool.role })?;
             let gpus = u64::from(pool.count) * u64::from(worker.count) * u64::from(worker.layout.gpus());
-            if gpus > MOST_GPUS {
+            if gpus > u64::from(MOST_GPUS) {
                 let cause = format!("these workers take {gpus} GPUs; at most {MOST_GPUS} are modelled");
                 return Err(Error::at(&worker.at, cause));
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Pool;
-use crate::catalog::{Catalog, Curve, DraftIdentity, DraftMethod, Lengths, closest_curves};
+use crate::catalog::{Catalog, Curve, DraftIdentity, DraftMethod, LONGEST_DRAFT, Lengths, closest_curves};
 use crate::deployment::Role;
 use crate::engine;
 use crate::error::{Error, Result};
@@ -163,8 +163,13 @@ fn lengths(model: &Node, mode: &str) -> Result<Lengths> {
     let mut lengths = Lengths::new();
     for (key, entry) in model.optional(mode, Node::map)?.into_iter().flatten() {
         let length = entry.node.number(key)?;
-        let len = key.parse().ok().filter(|len| (1.0..=f64::from(*len) + 1.0).contains(&length));
-        let cause = "a golden curve maps a draft length K to an acceptance length from 1 to K + 1";
+        let len = key
+            .parse()
+            .ok()
+            .filter(|len| *len <= LONGEST_DRAFT && (1.0..=f64::from(*len) + 1.0).contains(&length));
+        let cause = format!(
+            "a golden curve maps a draft length K, at most {LONGEST_DRAFT}, to an acceptance length from 1 to K + 1"
+        );
         lengths.insert(len.ok_or_else(|| Error::at(&entry.key_at, cause))?, length);
     }
     Ok(lengths)

@@ -21,7 +21,7 @@ impl Target {
     pub fn edited(&self, files: &[Arc<File>], catalog: &Catalog) -> Result<Vec<Point>> {
         let (tree, only) = self.masters()?;
         files.iter().try_for_each(|file| tree.replace(file))?;
-        let checkout = Checkout::open(&tree, None, catalog)?;
+        let checkout = Checkout::open(&tree, None, catalog);
         let masters = only.map_or_else(|| checkout.master_paths(), |path| vec![path]);
         master::points(&checkout, &masters, self.config.as_deref())
     }
@@ -29,7 +29,8 @@ impl Target {
     /// The checkout's record of a cluster, else the catalog's.
     pub fn cluster(&self, name: &str, catalog: &Catalog) -> Result<Cluster> {
         let (tree, _) = self.masters()?;
-        let found = Checkout::open(&tree, None, catalog)?.clusters.find(name)?;
+        let checkout = Checkout::open(&tree, None, catalog);
+        let found = checkout.runners_fault.map_or_else(|| checkout.clusters.find(name), Err)?;
         // A misspelt name would otherwise get its GPU's usual cluster.
         let bare = name.rsplit(':').next().unwrap_or(name);
         let known = catalog.clusters.iter().map(|cluster| cluster.name.as_str());

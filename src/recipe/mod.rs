@@ -1,5 +1,6 @@
 //! From master configs, srt-slurm recipes and command lines to points.
 
+mod budget;
 pub mod changelog;
 mod checkout;
 mod clusters;
@@ -13,6 +14,7 @@ mod hardware;
 mod master;
 mod point;
 mod shell;
+mod sizes;
 mod srt;
 mod target;
 #[cfg(test)]
@@ -22,7 +24,7 @@ mod workflow;
 
 pub use command_line::{from_command_line, from_launch};
 pub use declared::Shape;
-pub use deploy::Options;
+pub use deploy::{LONGEST_PROMPT, MOST_CLIENTS, Options};
 pub use hardware::{Line, Master};
 pub use master::OFFLOAD_CEILING_MIB;
 pub use point::{Point, PointId, Pool, Status};

@@ -95,7 +95,7 @@ impl Target {
 fn read_masters(target: &Target, root: &Path, only: Option<String>, catalog: &Catalog) -> Result<Reading> {
     let tree = target.tree(root)?;
     let srt_slurm = target.srt_slurm.as_deref().map(Tree::folder).transpose()?;
-    let checkout = Checkout::open(&tree, srt_slurm.as_ref(), catalog)?;
+    let checkout = Checkout::open(&tree, srt_slurm.as_ref(), catalog);
     let masters = only.map_or_else(|| checkout.master_paths(), |path| vec![path]);
     if masters.is_empty() {
         return Err(Error::new(format!(
@@ -112,7 +112,7 @@ fn read_script(target: &Target, path: &Path) -> Result<Reading> {
         return Err(Error::new(format!("`{}` is a script, so it has no config keys", path.display())));
     }
     let file = real_path(path)?;
-    let root = shell::root_of(&file);
+    let root = source::root_of(&file);
     Ok(Reading::new(shell::lone_points(&target.tree(root)?, &below(root, &file), &target.env)?, root))
 }
 
@@ -161,6 +161,7 @@ fn leave<'a>(folder: &'a Path, name: &str) -> &'a Path {
 
 /// Without links. The end of the path need not exist, as it may be only in an earlier commit.
 fn real_path(path: &Path) -> Result<PathBuf> {
+    source::check_links(path)?;
     let whole = std::path::absolute(path).ok();
     let real = whole.iter().flat_map(|whole| whole.ancestors()).find_map(|start| {
         Some(

@@ -10,13 +10,7 @@ use crate::error::{Error, Result};
 
 /// Names are relative to `dir`. No file is replaced until the contents of all are on disk.
 pub fn write_all(dir: &Path, files: &[(String, Vec<u8>)], overwrite: bool) -> Result<()> {
-    for (name, _) in files {
-        let path = dir.join(name);
-        if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
-            return Err(Error::new(format!("`{name}` is not a path inside `{}`", dir.display())));
-        }
-        check_free(&path, overwrite)?;
-    }
+    check_all(dir, files, overwrite)?;
     let mut staged = Vec::new();
     for (name, contents) in files {
         let path = dir.join(name);
@@ -25,6 +19,23 @@ pub fn write_all(dir: &Path, files: &[(String, Vec<u8>)], overwrite: bool) -> Re
     staged.into_iter().try_for_each(|(file, path)| {
         file.persist(&path).map(drop).map_err(|refusal| failure(&path, refusal.error))
     })
+}
+
+/// Refuses what [`write_all`] would, so that a command with two folders can ask before it writes to either.
+pub fn check_all(dir: &Path, files: &[(String, Vec<u8>)], overwrite: bool) -> Result<()> {
+    files.iter().try_for_each(|(name, _)| {
+        let is_plain = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        if !is_plain || leaves_by_link(dir, &dir.join(name)) {
+            return Err(Error::new(format!("`{name}` is not a path inside `{}`", dir.display())));
+        }
+        check_free(&dir.join(name), overwrite)
+    })
+}
+
+/// A link in the file's own place does no harm, since it is replaced and not followed.
+fn leaves_by_link(dir: &Path, file: &Path) -> bool {
+    let nearest = file.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok());
+    dir.canonicalize().ok().zip(nearest).is_some_and(|(dir, nearest)| !nearest.starts_with(dir))
 }
 
 /// Refuses a path that [`write_all`] would not replace.

@@ -3,6 +3,9 @@
 use super::{BOLD, paint, safe};
 use crate::error::{Error, Result};
 
+/// A longer cell pushes only its own row out of line.
+const WIDEST: usize = 200;
+
 pub struct Table {
     header: Vec<String>,
     rows: Vec<Vec<String>>,
@@ -44,12 +47,12 @@ impl Table {
     /// Columns of figures are aligned to the right.
     pub fn text(&self) -> String {
         let widths = self.header.iter().enumerate().map(|(index, title)| {
-            self.column(index).chain([title]).map(|cell| cell.chars().count()).max().unwrap_or(0)
+            self.column(index).chain([title]).map(|cell| cell.chars().count()).max().unwrap_or(0).min(WIDEST)
         });
         let columns: Vec<(usize, bool)> = widths.zip(self.numeric_columns()).collect();
         let line = |cells: &Vec<String>| {
             let padded = cells.iter().zip(&columns).map(|(cell, (width, figures))| {
-                let gap = " ".repeat(width - cell.chars().count());
+                let gap = " ".repeat(width.saturating_sub(cell.chars().count()));
                 if *figures { gap + cell } else { format!("{cell}{gap}") }
             });
             padded.collect::<Vec<_>>().join("  ").trim_end().to_owned()

@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use serde_json::{Deserializer, Value};
 
+use super::{MAX_ROWS, too_many_rows};
 use crate::error::{Error, Result};
-use crate::source::{File, Span};
+use crate::source::{File, Span, json_cause};
 
 /// Python writes these for figures that it could not compute.
 const NOT_NUMBERS: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
+/// No figure that is read lies deeper.
+const LONGEST_PATH: usize = 80;
+const MAX_VALUES: usize = 2_000_000;
 
 pub struct Record {
     pub at: Span,
@@ -26,11 +30,20 @@ pub fn is_json(text: &str) -> bool {
 
 pub fn records(file: &Arc<File>) -> Result<Vec<Record>> {
     let (text, lines) = scan(&file.text);
+    if let Some(line) = lines.get(MAX_ROWS) {
+        return Err(too_many_rows(&Span::new(file, *line)));
+    }
+    if text.bytes().filter(|byte| matches!(byte, b',' | b'[')).count() > MAX_VALUES {
+        return Err(Error::at(&Span::new(file, 1), format!("the file has more than {MAX_VALUES} values")));
+    }
     let mut lines = lines.into_iter();
     let mut records = Vec::new();
     for document in Deserializer::from_str(&text).into_iter() {
         let document = document.map_err(|cause| {
-            Error::at(&Span::new(file, cause.line().max(1) as u32), format!("invalid JSON: {cause}"))
+            Error::at(
+                &Span::new(file, cause.line().max(1) as u32),
+                format!("invalid JSON at column {}: {}", cause.column(), json_cause(&cause)),
+            )
         })?;
         let rows = if let Value::Array(rows) = document { rows } else { vec![document] };
         for row in rows {
@@ -50,6 +63,7 @@ pub fn records(file: &Arc<File>) -> Result<Vec<Record>> {
 impl Record {
     fn add(&mut self, path: String, value: Value) {
         let cell = match value {
+            Value::Object(_) if path.len() > LONGEST_PATH => return,
             Value::Object(fields) => {
                 let dot = if path.is_empty() { "" } else { "." };
                 return fields

@@ -27,6 +27,12 @@ use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::source::{File, Span};
 
+const MAX_ROWS: usize = 500_000;
+
+fn too_many_rows(at: &Span) -> Error {
+    Error::at(at, format!("the file has more than {MAX_ROWS} rows"))
+}
+
 /// Every point with its measurements.
 pub fn read(file: &Arc<File>, catalog: &Catalog) -> Result<Vec<Row>> {
     Reader { catalog, with_figures: true }.rows(file)
@@ -72,7 +78,7 @@ impl Reader<'_> {
     }
 
     fn sheet_rows(&self, file: &Arc<File>) -> Result<Vec<Row>> {
-        let Sheet { at, mut names, records, decimal_comma } = Sheet::read(file)?;
+        let Sheet { at, names, records, decimal_comma } = Sheet::read(file)?;
         let has = |name: &str| names.iter().any(|known| known == name);
         let (naming, needed) = match has("hardware") && !has("gpu") {
             true => (Naming::InferenceX, inferencex::NEEDED_COLUMNS),
@@ -81,9 +87,11 @@ impl Reader<'_> {
         if let Some(name) = needed.iter().find(|name| !has(name)) {
             return Err(Error::at(&at, format!("the table has no `{name}` column")));
         }
-        if let Naming::InferenceX = naming {
-            names = names.iter().map(|title| inferencex::name_of_column(title)).collect();
-        }
+        let flat = |title: &String| match naming {
+            Naming::InferenceX => inferencex::name_of_column(title),
+            Naming::Table => title.replace([' ', '-'], "_"),
+        };
+        let names: Vec<String> = names.iter().map(flat).collect();
         let row = |(index, record): (usize, &sheet::Record)| {
             let fields =
                 Fields { names: &names, cells: record.cells.iter().collect(), decimal_comma, at: &record.at };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use csv::StringRecord;
 
+use super::{MAX_ROWS, too_many_rows};
 use crate::error::{Error, Result};
 use crate::source::{File, Span};
 
@@ -42,7 +43,9 @@ impl Sheet {
         })?;
         let at = Span::new(file, line);
         let mut seen = HashSet::new();
-        if let Some(name) = names.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
+        if let Some(name) =
+            names.iter().find(|name| !name.is_empty() && !seen.insert(name.replace([' ', '-'], "_")))
+        {
             return Err(Error::at(&at, format!("two columns are named `{name:.40}`")));
         }
         let mut records = Vec::new();
@@ -58,6 +61,9 @@ impl Sheet {
                 cells.iter().zip(&names).all(|(cell, name)| cell.trim().eq_ignore_ascii_case(name));
             if !(is_empty || is_remark || is_header) {
                 let at = Span::new(file, line + line_in(body, &cells));
+                if records.len() == MAX_ROWS {
+                    return Err(too_many_rows(&at));
+                }
                 records.push(Record { at, fault: fault(&cells, names.len()), cells });
             }
         }

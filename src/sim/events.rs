@@ -13,13 +13,15 @@ use super::request::Request;
 use super::tally::Tally;
 use crate::catalog::Coefficient::*;
 use crate::cost::Assessment;
-use crate::cost::forecast::{MEAN_LENGTH, survival};
-use crate::deployment::Workload;
+use crate::cost::forecast::{Forecast, MEAN_LENGTH, survival};
+use crate::deployment::{Deployment, Load, Workload};
 use crate::error::{Error, Result};
 use crate::units::{MICROSECOND, Seconds};
 
 /// About ten seconds of work. An hour of a busy node is a few million.
 const MOST_WORK: u64 = 1 << 31;
+/// One rank's step, where each request in it counts 1.
+const STEP_WORK: u64 = 20;
 const KV_SAMPLES: f64 = 240.0;
 
 /// A pool of workers, one of its instances, and one of that instance's ranks.
@@ -48,6 +50,19 @@ pub struct Simulation<'a> {
     pub(super) tally: Tally,
 }
 
+fn too_long() -> Error {
+    Error::new("this run is too long to simulate; lower `--duration`, the lengths or the concurrency")
+}
+
+/// What a run of this many seconds will cost by the formulas, so that a hopeless one is refused before it starts.
+fn expected_work(load: &Load, forecast: &Forecast, deployment: &Deployment, seconds: f64) -> f64 {
+    let ranks: f64 = deployment.workers.iter().map(|worker| f64::from(worker.count * worker.layout.dp)).sum();
+    let requests = (forecast.in_flight * seconds / forecast.latency.0).max(load.conc.into());
+    let steps_a_request = forecast.request.output / forecast.accepted;
+    // Routing a request looks at every rank.
+    requests * (steps_a_request * (1.0 + STEP_WORK as f64 / forecast.in_flight.max(1.0)) + ranks)
+}
+
 impl<'a> Simulation<'a> {
     pub fn new(assessment: &'a Assessment, options: &Options<'a>) -> Result<Self> {
         let Assessment { system, coefficients: c, forecast, .. } = assessment;
@@ -74,6 +89,9 @@ impl<'a> Simulation<'a> {
             Workload::Fixed { .. } => (f64::INFINITY, forecast.latency.0 * 10.0 / MEAN_LENGTH),
             Workload::Agentic(_) => (options.duration.0, options.duration.0),
         };
+        if expected_work(load, forecast, deployment, expected) > MOST_WORK as f64 {
+            return Err(too_long());
+        }
         let max_len = match load.workload {
             Workload::Fixed { .. } => u32::MAX / 2,
             Workload::Agentic(_) => deployment.workers[decoder].max_len.min(u32::MAX / 2),
@@ -130,9 +148,7 @@ impl<'a> Simulation<'a> {
             };
             work += self.begin_step(pool, instance);
             if work > MOST_WORK {
-                return Err(Error::new(
-                    "this run is too long to simulate; lower `--duration` or the concurrency",
-                ));
+                return Err(too_long());
             }
         }
     }
@@ -213,7 +229,7 @@ impl<'a> Simulation<'a> {
         }
         let ends = instance.begin(spec, self.now, &mut self.tally);
         instance.busy = ends.is_some();
-        let work = instance.ranks.iter().map(|rank| 20 + rank.running.len() as u64).sum();
+        let work = instance.ranks.iter().map(|rank| STEP_WORK + rank.running.len() as u64).sum();
         ends.into_iter().for_each(|time| self.post(time, Event::StepEnds(pool, index)));
         work
     }

@@ -1,5 +1,6 @@
 //! Input files, and places in them.
 
+mod bounds;
 mod git;
 mod history;
 mod places;
@@ -9,10 +10,11 @@ mod text;
 mod tree;
 pub mod yaml;
 
+pub use bounds::{check_links, root_of};
 pub use history::merge_base;
 pub use places::Places;
 pub use span::{File, Span};
 #[cfg(any(test, fuzzing))]
 pub use text::decode;
-pub use text::read_file;
+pub use text::{json_cause, read_file};
 pub use tree::Tree;

@@ -13,11 +13,8 @@ pub(super) const MAX_BYTES: usize = MAX_MIB << 20;
 
 /// Reads a text file that the user named. Spans show the path as it was given.
 pub fn read_file(path: &Path) -> Result<Arc<File>> {
-    read_as(path, &path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
-}
-
-pub(super) fn read_as(path: &Path, name: &str) -> Result<Arc<File>> {
-    decode(name, &read_bytes(path).map_err(|cause| unreadable(name, &cause))?)
+    let name = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    decode(&name, &read_bytes(path).map_err(|cause| unreadable(&name, &cause))?)
 }
 
 pub(super) fn unreadable(name: &str, cause: &io::Error) -> Error {
@@ -27,7 +24,7 @@ pub(super) fn unreadable(name: &str, cause: &io::Error) -> Error {
     }
 }
 
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     // Opening a pipe or a device could wait for ever.
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -56,6 +53,12 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<Arc<File>> {
         Some((before, cause)) => Err(Error::at(&Span::new(&file, before.split('\n').count() as u32), cause)),
         None => Ok(file),
     }
+}
+
+/// What is wrong with some JSON, without the position that an error's own place gives.
+pub fn json_cause(fault: &serde_json::Error) -> String {
+    let text = fault.to_string();
+    format!("{:.200}", text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause))
 }
 
 /// The text up to the first invalid byte, and whether that is all of it.

@@ -3,18 +3,23 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::git::Commit;
 use super::yaml::{self, Document};
-use super::{File, text};
+use super::{File, Span, text};
 use crate::error::{Error, Result};
+
+/// Links can give one large file any number of names.
+const MAX_READ_MIB: usize = 128;
 
 /// Paths are relative to the root, with `/` between folders.
 pub struct Tree {
     store: Store,
     files: Cache<Arc<File>>,
     documents: Cache<Arc<Document>>,
+    bytes_read: AtomicUsize,
 }
 
 impl Tree {
@@ -41,7 +46,7 @@ impl Tree {
     }
 
     fn new(store: Store) -> Self {
-        Self { store, files: Cache::new(), documents: Cache::new() }
+        Self { store, files: Cache::new(), documents: Cache::new(), bytes_read: AtomicUsize::new(0) }
     }
 
     /// The day of the commit as yyyymmdd; `None` for a folder.
@@ -70,10 +75,26 @@ impl Tree {
 
     pub fn read(&self, path: &str) -> Result<Arc<File>> {
         let path = Self::join("", path)?;
-        self.files.get(&path, || match &self.store {
-            Store::Folder(folder) => text::read_as(&folder.locate(&path)?, &path),
-            Store::Commit(commit) => text::decode(&path, &commit.read(&path)?),
+        self.files.get(&path, || {
+            self.check_total()?;
+            let bytes = match &self.store {
+                Store::Folder(folder) => text::read_bytes(&folder.locate(&path)?)
+                    .map_err(|cause| text::unreadable(&path, &cause))?,
+                Store::Commit(commit) => commit.read(&path)?,
+            };
+            self.bytes_read.fetch_add(bytes.len(), Relaxed);
+            text::decode(&path, &bytes)
         })
+    }
+
+    /// Once this fails no further file is read, so what was made of the tree is incomplete.
+    pub fn check_total(&self) -> Result<()> {
+        match self.bytes_read.load(Relaxed) > MAX_READ_MIB << 20 {
+            true => {
+                Err(Error::new(format!("the target's files are larger than {MAX_READ_MIB} MiB together")))
+            }
+            false => Ok(()),
+        }
     }
 
     /// Stands in for the file of the same path, which must not have been read yet.
@@ -84,6 +105,13 @@ impl Tree {
     pub fn yaml(&self, path: &str) -> Result<Arc<Document>> {
         let file = self.read(path)?;
         self.documents.get(&file.path, || yaml::parse(&file).map(Arc::new))
+    }
+
+    /// A document that is a mapping or empty. Any error has a place in the file.
+    pub fn mapping(&self, path: &str) -> Result<Arc<Document>> {
+        let document = self.yaml(path).map_err(|error| error.or_at(&Span::new(&File::new(path, ""), 1)))?;
+        document.root.map(path)?;
+        Ok(document)
     }
 
     /// Whether a file or folder is there.

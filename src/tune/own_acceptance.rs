@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::catalog::{Lengths, line_with_key, parse};
+use crate::catalog::{LONGEST_DRAFT, Lengths, line_with_key, parse};
 use crate::cost::acceptance;
 use crate::error::{Error, Result};
 use crate::source::{File, read_file};
-
-const LONGEST_DRAFT: u32 = 64;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -41,8 +39,6 @@ fn named(text: &str) -> Result<Option<Lengths>> {
 }
 
 fn read(file: &Arc<File>) -> Result<Lengths> {
-    // Only a plain mapping refuses a repeated key.
-    parse::<serde_yaml::Mapping>(file)?;
     possible(parse::<CurveFile>(file)?.lengths)
         .map_err(|cause| Error::at(&line_with_key(file, "lengths"), cause))
 }

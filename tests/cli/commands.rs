@@ -43,7 +43,7 @@ fn unusable_input_exits_with_two_and_names_the_cause() {
     for (line, cause) in [
         ("check --gpu b30 -- vllm serve kimi-k3", "the nearest is `b300`"),
         ("predict --gpu b300 -- vllm serve kimi-k4", "unknown model `kimi-k4`"),
-        ("predict --gpu b300 --conc 4000000000 -- vllm serve kimi-k3", "the concurrency must be"),
+        ("predict --gpu b300 --conc 4000000000 -- vllm serve kimi-k3", "not in 1..=131072"),
         ("check --gpu b300 -- vllm serve kimi-k3 -tp 1024 -dp 1024 -pp 1024", "GPUs; at most"),
         ("explain ladder-hol", "the nearest is `ladder-hole`"),
         ("points absent.yaml", "does not exist"),

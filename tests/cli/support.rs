@@ -60,3 +60,22 @@ impl Run {
 pub fn assert_says(value: &Value, words: &str) {
     assert!(value.as_str().is_some_and(|text| text.contains(words)), "{value} lacks `{words}`");
 }
+
+#[track_caller]
+pub fn assert_refused(run: &Run, words: &str) {
+    assert!(run.status == 2 && run.stderr.contains(words), "status {}: {:.400}", run.status, run.stderr);
+}
+
+/// Seven lines that end inside `args`, so that more flags can follow.
+pub const RECIPE: &str = "engine: vllm\nmodel: {path: Qwen/Qwen3-32B}\nresources: {gpu_type: h200}\n\
+    roles:\n  agg:\n    args:\n      tensor-parallel-size: 2\n";
+
+/// An entry whose rows all name `r.yaml`, each with the concurrencies from 1 up.
+pub fn master(key: &str, rows: usize, concs: u32) -> String {
+    let row = format!("      - {{srt-recipe: r.yaml, tp: 2, conc-list: {:?}}}\n", Vec::from_iter(1..=concs));
+    format!(
+        "{key}:\n  model: Qwen/Qwen3-32B\n  runner: h200\n  framework: vllm\n  scenarios:\n    fixed-seq-len:\n    \
+         - isl: 1024\n      osl: 1024\n      search-space:\n{}",
+        row.repeat(rows)
+    )
+}

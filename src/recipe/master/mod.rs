@@ -28,15 +28,25 @@ pub fn is_master(root: &Node) -> bool {
 
 /// The points of the entries whose key matches `wanted`, in the order of the files.
 pub fn points(checkout: &Checkout, paths: &[String], wanted: Option<&str>) -> Result<Vec<Point>> {
-    let documents = paths.iter().map(|path| checkout.tree.yaml(path)).collect::<Result<Vec<_>>>()?;
+    let (mut documents, mut faults) = (Vec::new(), Vec::new());
+    for path in paths {
+        match checkout.tree.mapping(path) {
+            Ok(document) => documents.push(document),
+            Err(fault) => faults.push(fault),
+        }
+    }
     let files = documents.iter().map(|file| file.root.map("master config")).collect::<Result<Vec<_>>>()?;
     let entries = || files.iter().copied().flatten();
     let is_wanted = |key: &str| wanted.is_none_or(|wanted| pattern::matches(wanted, key));
     if !entries().any(|(key, _)| is_wanted(key)) {
-        return Err(match wanted {
+        return Err(faults.into_iter().next().unwrap_or_else(|| match wanted {
             Some(wanted) => Error::unknown("config", wanted, entries().map(|(key, _)| key.as_str())),
             None => Error::new(format!("`{}` has no entries", paths.join("`, `"))),
-        });
+        }));
+    }
+    // One key that was found cannot be in a file that was not read.
+    if wanted.is_some_and(|wanted| !wanted.contains(['*', '?'])) {
+        faults.clear();
     }
     let (mut parts, mut total) = (Vec::new(), 0);
     for (key, entry) in entries().filter(|(key, _)| is_wanted(key)) {
@@ -55,15 +65,33 @@ pub fn points(checkout: &Checkout, paths: &[String], wanted: Option<&str>) -> Re
         }
         parts.extend(more);
     }
-    let mut points: Vec<Point> = parts.par_iter().flat_map_iter(|part| part.points(checkout)).collect();
+    let mut points = resolve(checkout, &parts)?;
     for (document, entries) in documents.iter().zip(&files) {
         for repeated in srt::repeated_keys(document) {
             let before = entries.iter().filter(|(_, entry)| entry.key_at.line <= repeated.kept.at.line);
             let owner = before.max_by_key(|(_, entry)| entry.key_at.line).map(|(key, _)| key);
-            let owned = points.iter_mut().filter(|point| point.id.config.as_ref() == owner);
-            owned.for_each(|point| point.repeated_keys.push(repeated.clone()));
+            for point in points.iter_mut().filter(|point| point.id.config.as_ref() == owner) {
+                checkout.budget.keep_bytes(repeated.bytes(), &point.at)?;
+                point.repeated_keys.push(repeated.clone());
+            }
         }
     }
+    // A file that cannot be read stands as one broken point, so that it hides nothing in the others.
+    let broken = |fault: Error| Some(Point::new(&fault.at.clone()?, Status::Broken(fault)));
+    points.extend(faults.into_iter().chain(checkout.runners_fault.clone()).filter_map(broken));
+    Ok(points)
+}
+
+fn resolve(checkout: &Checkout, parts: &[Part]) -> Result<Vec<Point>> {
+    let all = parts.par_iter().map(|part| part.points(checkout)).collect::<Result<Vec<_>>>();
+    checkout.tree.check_total()?;
+    let all = all.or_else(|_| {
+        // Again in order, so that the row named is not that of the fastest thread.
+        checkout.budget.reset();
+        parts.iter().map(|part| part.points(checkout)).collect::<Result<_>>()
+    })?;
+    let mut points = Vec::with_capacity(all.iter().map(Vec::len).sum());
+    points.extend(all.into_iter().flatten());
     Ok(points)
 }
 
@@ -117,25 +145,36 @@ fn entry_parts<'a>(checkout: &Checkout, key: &'a str, entry: &'a Entry) -> Resul
     Ok(parts)
 }
 
-/// One for each of the row's concurrencies.
-fn outcomes(checkout: &Checkout, sweep: &Sweep, row: &Row) -> Vec<Outcome> {
+/// One for each of the row's concurrencies, made only when it is asked for.
+fn outcomes<'a>(
+    checkout: &'a Checkout,
+    sweep: &'a Sweep,
+    row: &'a Row,
+) -> Box<dyn Iterator<Item = Outcome> + 'a> {
     if row.recipe.is_some() || checkout.launchers.is_empty() {
-        srt::resolve(checkout, sweep, row)
+        Box::new(srt::resolve(checkout, sweep, row))
     } else if sweep.multinode {
-        vec![workflow::multi_node(checkout, sweep, row); row.concs.len()]
+        Box::new(std::iter::repeat_n(workflow::multi_node(checkout, sweep, row), row.concs.len()))
     } else {
-        workflow::single_node(checkout, sweep, row)
+        Box::new(workflow::single_node(checkout, sweep, row))
     }
 }
 
 impl Part<'_> {
-    fn points(&self, checkout: &Checkout) -> Vec<Point> {
+    /// Fails only when the budget is spent.
+    fn points(&self, checkout: &Checkout) -> Result<Vec<Point>> {
+        let kept = |point: Point, shared| checkout.budget.keep(&point, shared).map(|()| point);
         match (&self.sweep, &self.row) {
-            (Some(sweep), Ok(row)) => (row.concs.iter().zip(outcomes(checkout, sweep, row)))
-                .map(|(conc, outcome)| self.point(checkout, sweep, row, *conc, outcome))
-                .collect(),
+            (Some(sweep), Ok(row)) => {
+                let layout_bytes = row.layout.to_string().len();
+                (row.concs.iter().zip(outcomes(checkout, sweep, row)))
+                    .map(|(conc, outcome)| {
+                        kept(self.point(checkout, sweep, row, *conc, outcome), layout_bytes)
+                    })
+                    .collect()
+            }
             (_, row) => (row.as_ref().err().into_iter())
-                .map(|status| self.describe(checkout, Outcome::new(None, status.clone())))
+                .map(|status| kept(self.describe(checkout, Outcome::new(None, status.clone())), 0))
                 .collect(),
         }
     }

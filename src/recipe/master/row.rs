@@ -10,11 +10,13 @@ use crate::engine::Word;
 use crate::error::{Error, Result};
 use crate::recipe::clusters::Clusters;
 use crate::recipe::declared::{DeclaredRow, Shape};
+use crate::recipe::sizes;
 use crate::source::Span;
 use crate::source::yaml::Node;
 
 /// InferenceX counts no more of a node's memory than this towards an offload budget: 3 TB.
 pub const OFFLOAD_CEILING_MIB: u64 = 2_861_022;
+const MAX_CONCURRENCIES: usize = 1000;
 
 /// What all rows of an entry share.
 pub struct Sweep {
@@ -52,13 +54,13 @@ impl Sweep {
 
 impl Shape {
     fn read(role: Role, block: &Node) -> Result<Self> {
-        let size = |key| block.optional(key, Node::count).map(|size| size.unwrap_or(1));
+        let size = |key| block.optional(key, sizes::gpus).map(|size| size.unwrap_or(1));
         Ok(Self {
             at: block.at.clone(),
             role,
-            workers: block.optional("num-worker", Node::whole)?.unwrap_or(1),
-            stated_gpus: block.optional("gpus-per-worker", Node::count)?,
-            tp: block.required("tp", Node::count)?,
+            workers: block.optional("num-worker", sizes::copies)?.unwrap_or(1),
+            stated_gpus: block.optional("gpus-per-worker", sizes::gpus)?,
+            tp: block.required("tp", sizes::gpus)?,
             pp: size("pp")?,
             ep: size("ep")?,
             dcp: size("dcp-size")?,
@@ -115,10 +117,10 @@ impl Row {
             spec_decoding: row.optional("spec-decoding", Node::text)?.unwrap_or_else(|| "none".into()),
             kv_offloading: offloading.unwrap_or_else(|| "none".into()),
             offload_backend: backend.map(|backend| backend.text("kv-offload-backend")).transpose()?,
-            dram_utilization: (block.optional("dram-utilization", Node::number)?)
-                .or(block.optional("cpu-offload-utilization", Node::number)?),
+            dram_utilization: (block.optional("dram-utilization", share)?)
+                .or(block.optional("cpu-offload-utilization", share)?),
             host_mib: block.optional("available-cpu-dram-mib", Node::count)?,
-            gpus_per_node: block.optional("gpus-per-node", Node::count)?,
+            gpus_per_node: block.optional("gpus-per-node", sizes::gpus)?,
             stated_budget_gb: (row.optional("total-cpu-dram-gb", Node::whole)?)
                 .or(block.optional("total-cpu-dram-gb", Node::whole)?),
             recipe: row.optional("srt-recipe", Node::text)?,
@@ -145,7 +147,7 @@ impl Row {
         const PARTS: u128 = 1_000_000;
         let (cluster, shape) = self.cluster(sweep).zip(self.shapes.first())?;
         // The generator's arithmetic is decimal, so a float could round the other way.
-        let utilization = (self.dram_utilization?.clamp(0.0, 1.0) * PARTS as f64).round() as u128;
+        let utilization = (self.dram_utilization? * PARTS as f64).round() as u128;
         // The ceiling came in with `runners.yaml`'s figures.
         let mib = self.host_mib.map_or(cluster.host_mib.min(OFFLOAD_CEILING_MIB), u64::from);
         let bytes = u128::from(mib) << 20;
@@ -181,6 +183,13 @@ impl Row {
     }
 }
 
+fn share(node: &Node, name: &str) -> Result<f64> {
+    match node.number(name)? {
+        share if share > 0.0 && share <= 1.0 => Ok(share),
+        other => Err(Error::at(&node.at, format!("`{name}` must be above 0 and at most 1, not {other:?}"))),
+    }
+}
+
 fn settings(row: &Node) -> Result<IndexMap<String, Word>> {
     let mut settings = IndexMap::new();
     for block in ["worker", "prefill", "decode"].iter().filter_map(|key| row.get(key)) {
@@ -207,6 +216,9 @@ fn concurrencies(row: &Node) -> Result<Vec<u32>> {
     let end = row.optional("conc-end", Node::count)?;
     let cause = match (row.optional("conc-list", Node::list)?, start, end) {
         (Some([]), None, None) => "`conc-list` is empty",
+        (Some(list), None, None) if list.len() > MAX_CONCURRENCIES => {
+            &format!("`conc-list` has more than {MAX_CONCURRENCIES} items")
+        }
         (Some(list), None, None) => return list.iter().map(|conc| conc.count("conc-list")).collect(),
         (None, Some(start), Some(end)) if start <= end => {
             let next = |conc: &u32| (*conc < end).then(|| conc.saturating_mul(2).min(end));

@@ -8,6 +8,8 @@ use crate::engine::Word;
 
 /// What `[` returns for arguments it cannot use.
 const MALFORMED: Status = Status::Known(2);
+/// What a short pattern with a count, such as `x{999}`, may compile to.
+const MOST_STATES: usize = 2000;
 
 impl<'a> Machine<'a> {
     pub fn extended_test(&mut self, test: &'a Test) -> Flow {
@@ -90,13 +92,23 @@ impl<'a> Machine<'a> {
             None if !pattern.text.contains(['\\', '*', '?', '[', '(']) => {
                 Status::of(subject.text == pattern.text)
             }
-            None => Status::of(self.parsed(self.parses.glob(&pattern.text))?.is_match(&subject.text)),
+            None => {
+                self.spend_on_matching(subject.text.len(), pattern.text.len())?;
+                Status::of(self.parsed(self.parses.glob(&pattern.text))?.is_match(&subject.text))
+            }
         })
+    }
+
+    /// For building a pattern of this many states, and for running it over text.
+    pub fn spend_on_matching(&mut self, bytes: usize, states: usize) -> Flow<()> {
+        self.spend(states / 2 + bytes.saturating_mul(states) / 32)
     }
 
     fn search(&mut self, subject: &Word, pattern: &str) -> Flow {
         let pattern = self.escaped(pattern, "\\.+*?()|[]{}^$")?;
-        self.spend(subject.text.len().saturating_mul(pattern.text.len()) / 256)?;
+        let repeats =
+            pattern.text.split('{').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        self.spend_on_matching(subject.text.len(), if repeats { MOST_STATES } else { pattern.text.len() })?;
         if let Some(why) = first_unknown([subject, &pattern]) {
             self.state.entry("BASH_REMATCH").values = vec![super::state::unknown(&why, &self.at); 10];
             return Ok(Status::Unknown(why));

@@ -13,6 +13,7 @@ use crate::engine::Word;
 use crate::source::Span;
 
 const MAX_BRACE_WORDS: usize = 4096;
+const MAX_SEPARATORS: usize = 64;
 
 /// A stretch of a word after expansion.
 pub struct Part {
@@ -95,7 +96,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn separators(&self) -> String {
-        self.state.scalar("IFS").map_or(" \t\n", |word| &word.text).into()
+        self.state.scalar("IFS").map_or(" \t\n", |word| &word.text).chars().take(MAX_SEPARATORS).collect()
     }
 
     /// The first unquoted `{a,b}` or `{1..8}`, and the text around it.

@@ -13,6 +13,8 @@ use crate::source::{File, Span};
 
 /// Where the script believes the tree to be, and the folder that it starts in.
 pub const ROOT: &str = "/workspace";
+/// The contents of a larger file count as unknown.
+const LARGEST_KNOWN_FILE: usize = 1 << 20;
 
 impl<'a> Machine<'a> {
     pub fn redirected(&mut self, redirects: &[&'a IoRedirect], body: impl FnOnce(&mut Self) -> Flow) -> Flow {
@@ -101,7 +103,7 @@ impl<'a> Machine<'a> {
         if let Some(written) = self.state.files.get(&self.absolute(path)) {
             return Some(written.to_vec());
         }
-        let file = self.tree_file(path)?;
+        let file = self.tree_file(path).filter(|file| file.text.len() <= LARGEST_KNOWN_FILE)?;
         Some(
             (1..)
                 .zip(file.text.split_inclusive('\n'))

@@ -29,6 +29,12 @@ impl Machine<'_> {
         if launch.flags.iter().any(|flag| matches!(&*flag.name, "help" | "h" | "version")) {
             return Ok(());
         }
+        if let Some(blank) = words.last().filter(|word| matches!(&*word.text, " " | "\t"))
+            && let Some(at) = broken_continuation(&blank.at)
+        {
+            let cause = "white space after `\\` ends the launch on this line, and cuts off the flags below";
+            return Err(Stop::Fail(Error::at(&at, cause)));
+        }
         if let Some(why) = &self.rival {
             return Err(undecided(why, &self.at));
         }
@@ -123,6 +129,13 @@ impl Machine<'_> {
         }
         Ok(())
     }
+}
+
+/// The line, from this one on, that was meant to go on but has white space after its backslash.
+fn broken_continuation(from: &Span) -> Option<Span> {
+    let mut lines = (1..).zip(from.file.text.lines()).skip_while(|(number, _)| *number < from.line);
+    let (number, last) = lines.find(|(_, line)| !line.ends_with('\\'))?;
+    last.trim_end().ends_with('\\').then(|| Span::new(&from.file, number))
 }
 
 fn undecided(why: &Reason, at: &Span) -> Stop {

@@ -1,5 +1,6 @@
 //! A script named on the command line, as one point for each engine that it starts.
 
+use std::num::NonZeroU32;
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -8,6 +9,7 @@ use super::Scripts;
 use crate::deployment::{Role, Scenario};
 use crate::engine::Word;
 use crate::error::{Error, Result};
+use crate::recipe::budget::Budget;
 use crate::recipe::{Point, PointId, Pool, Status};
 use crate::source::{self, Span, Tree};
 
@@ -20,25 +22,14 @@ pub fn is_script(path: &Path) -> bool {
     }
 }
 
-/// The folder that a script may read: its repository, else the current folder if it is inside, else its own.
-pub fn root_of(script: &Path) -> &Path {
-    let current = Path::new(".").canonicalize().ok();
-    let folders = || script.ancestors().skip(1);
-    folders()
-        .find(|folder| folder.join(".git").exists())
-        .or_else(|| folders().find(|folder| Some(*folder) == current.as_deref()))
-        .or_else(|| folders().next())
-        .unwrap_or(script)
-}
-
 pub fn lone_points(tree: &Tree, path: &str, settings: &[(String, String)]) -> Result<Vec<Point>> {
     let located = |(name, value): &(String, String)| {
         (name.clone(), Word::new(value, &Span::command_line(&format!("--env {name}={value}"))))
     };
     let env: IndexMap<String, Word> = settings.iter().map(located).collect();
-    let count = |name: &str| match env.get(name).map(|word| word.text.parse::<u32>()).transpose() {
-        Ok(count) => Ok(count.filter(|count| *count > 0)),
-        Err(_) => Err(Error::new(format!("`--env {name}` needs a whole number"))),
+    let count = |name: &str| {
+        let count = env.get(name).map(|word| word.text.parse().map(NonZeroU32::get)).transpose();
+        count.map_err(|_| Error::new(format!("`--env {name}` needs a whole number above zero")))
     };
     let lengths = count("ISL")?.zip(count("OSL")?);
     let id = PointId {
@@ -49,7 +40,7 @@ pub fn lone_points(tree: &Tree, path: &str, settings: &[(String, String)]) -> Re
         recipe: Some(path.into()),
         ..PointId::default()
     };
-    let points = Scripts::new(tree).launches(path, &env)?.into_iter().map(|launch| {
+    let points = Scripts::new(tree).launches(path, &env, &Budget::default())?.into_iter().map(|launch| {
         let at = launch.at.clone();
         let pool = Pool { role: Role::Aggregated, count: 1, gpus: None, launch };
         Point { id: id.clone(), date: tree.date(), ..Point::new(&at, Status::Resolved(vec![pool])) }

@@ -12,12 +12,12 @@ use super::parse::{Fault, Parses};
 use super::state::{Reason, State, Status, Stream, Variable};
 use crate::engine::{Launch, Word};
 use crate::error::Error;
+use crate::recipe::budget::BYTES_PER_STEP;
 use crate::source::{File, Span, Tree};
 
-const MAX_STEPS: usize = 1_000_000;
+pub const TOO_MANY_STEPS: &str = "takes too many steps";
+const MAX_STEPS: usize = 300_000;
 const MAX_DEPTH: usize = 100;
-/// Copying this much text costs one step, which bounds memory as well as time.
-const BYTES_PER_STEP: usize = 64;
 
 /// Why evaluation does not go on to the next command.
 pub enum Stop {
@@ -107,7 +107,11 @@ impl<'a> Machine<'a> {
 
     pub fn spend(&mut self, steps: usize) -> Flow<()> {
         self.steps = self.steps.saturating_add(steps);
-        if self.steps > MAX_STEPS { Err(self.limit("takes too many steps")) } else { Ok(()) }
+        if self.steps > MAX_STEPS { Err(self.limit(TOO_MANY_STEPS)) } else { Ok(()) }
+    }
+
+    pub fn steps(&self) -> usize {
+        self.steps.min(MAX_STEPS)
     }
 
     pub fn spend_on_text(&mut self, bytes: usize) -> Flow<()> {

@@ -23,10 +23,12 @@ mod tools;
 
 use indexmap::IndexMap;
 
+use super::budget::Budget;
 use crate::engine::{Launch, Word};
 use crate::error::{Error, Result};
 use crate::source::{Span, Tree};
-pub use lone::{is_script, lone_points, root_of};
+pub use lone::{is_script, lone_points};
+pub use machine::TOO_MANY_STEPS;
 use machine::{Machine, Stop};
 use parse::Parses;
 
@@ -42,11 +44,14 @@ impl<'a> Scripts<'a> {
     }
 
     /// The engines that the script starts, in order. There is at least one.
-    pub fn launches(&self, path: &str, env: &IndexMap<String, Word>) -> Result<Vec<Launch>> {
+    pub fn launches(&self, path: &str, env: &IndexMap<String, Word>, budget: &Budget) -> Result<Vec<Launch>> {
         let file = self.tree.read(path)?;
         let start = Span::new(&file, 1);
         let mut machine = Machine::new(self.tree, &self.parses, env, &start);
-        match machine.source(&file) {
+        let outcome = machine.source(&file);
+        budget.meter().spend(machine.steps())?;
+        self.tree.check_total()?;
+        match outcome {
             Err(Stop::Fail(error)) => Err(error),
             _ if !machine.launches.is_empty() => Ok(machine.launches),
             Err(Stop::Exit(_, why) | Stop::Limit(why)) => Err(why),

@@ -247,7 +247,9 @@ impl<'a> Machine<'a> {
         let mut glob = |machine: &mut Self, pattern: Option<&str>| -> Flow<&'a Regex> {
             let pattern = machine.pattern(pattern.unwrap_or_default())?;
             doubt = pattern.unknown;
-            machine.spend(text.len().saturating_mul(text.len()) / 512)?;
+            // Each of the text's prefixes or suffixes is tried, and most fail early.
+            machine
+                .spend_on_matching(text.len().saturating_mul(text.len()) / 32, pattern.text.len().max(2))?;
             machine.parsed(machine.parses.glob(&pattern.text))
         };
         let edited = match form {

@@ -6,7 +6,7 @@ use std::thread;
 
 use brush_parser::ast::{ArithmeticExpr, Program};
 use brush_parser::word::{self, WordPieceWithSource};
-use brush_parser::{ParseError, ParserOptions, Token, arithmetic, pattern};
+use brush_parser::{ParseError, ParserOptions, Token, TokenizerError, arithmetic, pattern};
 use elsa::sync::FrozenMap;
 use foldhash::fast::RandomState;
 use regex_lite::{Regex, RegexBuilder};
@@ -18,6 +18,7 @@ const MAX_BLOCK_DEPTH: usize = 24;
 /// The parser's time doubles with each level of `case`, and of brackets in a word.
 const MAX_BACKTRACKING_DEPTH: usize = 8;
 const MAX_EXPRESSION_BYTES: usize = 1000;
+const MAX_TILDE_DIGITS: usize = 18;
 const MAX_TEST_TOKENS: usize = 200;
 
 /// Why text does not parse, and on which of its lines.
@@ -53,8 +54,9 @@ impl Parses {
             check_brackets(text, MAX_BRACKET_DEPTH)?;
             let options = ParserOptions::default();
             let tokens = brush_parser::uncached_tokenize_str(text, &options.tokenizer_options())
-                .map_err(|cause| Fault { line: text.lines().count(), cause: cause.to_string() })?;
+                .map_err(|cause| unfinished(text, &cause))?;
             check_blocks(&tokens)?;
+            check_descriptors(&tokens)?;
             brush_parser::parse_tokens(&tokens, &options).map_err(|error| match error {
                 ParseError::ParsingNear(place) => Fault { line: place.line, cause: "syntax error".into() },
                 other => Fault { line: text.lines().count(), cause: other.to_string() },
@@ -96,6 +98,20 @@ impl Parses {
     pub fn regex(&self, text: &str) -> &Parsed<Regex> {
         cached(&self.regexes, text, || compile(text))
     }
+}
+
+/// The text ends inside a quote or a here-document.
+fn unfinished(text: &str, cause: &TokenizerError) -> Fault {
+    let padded_end = |tag: &str| text.lines().position(|line| line != tag && line.trim() == tag);
+    if let TokenizerError::UnterminatedHereDocuments(tag, _) = cause
+        && let Some(index) = padded_end(tag.trim_matches(['\'', '"']))
+    {
+        return Fault {
+            line: index + 1,
+            cause: format!("white space around {tag} keeps it from ending its here-document"),
+        };
+    }
+    Fault { line: text.lines().count(), cause: cause.to_string() }
 }
 
 fn compile(text: &str) -> Parsed<Regex> {
@@ -150,7 +166,26 @@ fn check_expression(text: &str) -> Parsed<()> {
     check_brackets(text, MAX_BACKTRACKING_DEPTH)
 }
 
+/// The parser panics on a file descriptor that overflows.
+fn check_descriptors(tokens: &[Token]) -> Parsed<()> {
+    let overflows = |pair: &&[Token]| {
+        matches!(pair, [Token::Word(number, first), Token::Operator(operator, second)]
+            if operator.starts_with(['<', '>']) && first.end.index == second.start.index
+                && number.bytes().all(|byte| byte.is_ascii_digit()) && number.parse::<i32>().is_err())
+    };
+    match tokens.windows(2).find(overflows).and_then(<[Token]>::first) {
+        Some(token) => Err(Fault { line: token.location().start.line, cause: "bad file descriptor".into() }),
+        None => Ok(()),
+    }
+}
+
 fn check_expansions(text: &str) -> Parsed<()> {
+    // It panics on `~N` with such a number too.
+    let digits =
+        |rest: &str| rest.trim_start_matches(['+', '-']).bytes().take_while(u8::is_ascii_digit).count();
+    if text.split('~').skip(1).any(|rest| digits(rest) > MAX_TILDE_DIGITS) {
+        return Err(fault("the number after `~` is too large"));
+    }
     if text.contains(['$', '(']) { check_brackets(text, MAX_BACKTRACKING_DEPTH) } else { Ok(()) }
 }
 

@@ -13,7 +13,11 @@ fn evaluate(files: &[(&str, &str)], env: &[(&str, &str)]) -> Result<Vec<Launch>>
     }
     let at = Span::command_line("env");
     let env = env.iter().map(|(name, value)| (name.to_string(), Word::new(*value, &at))).collect();
-    Scripts::new(&Tree::folder(&dir.path().join("root")).unwrap()).launches(files[0].0, &env)
+    Scripts::new(&Tree::folder(&dir.path().join("root")).unwrap()).launches(
+        files[0].0,
+        &env,
+        &Budget::default(),
+    )
 }
 
 fn launch(script: &str) -> Launch {

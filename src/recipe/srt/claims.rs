@@ -41,12 +41,11 @@ fn concurrencies(node: &Node) -> Option<Vec<u32>> {
 
 pub fn repeated_keys(document: &Document) -> Vec<RepeatedKey> {
     let copy = |entry: &Entry| Stated { value: entry.node.to_text(), at: entry.key_at.clone() };
-    let keys = document.repeated.iter().filter(|key| key.earlier.node.to_json() != key.later.node.to_json());
+    let keys = document.repeated.iter().filter(|key| key.differs);
     keys.map(|key| RepeatedKey {
         name: key.name.clone(),
         dropped: copy(&key.earlier),
         kept: copy(&key.later),
     })
-    .filter(|key| key.dropped.value != key.kept.value)
     .collect()
 }

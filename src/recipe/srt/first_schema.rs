@@ -6,6 +6,7 @@ use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::recipe::Pool;
 use crate::recipe::point::Resolution;
+use crate::recipe::sizes;
 use crate::source::yaml::Node;
 
 /// srt-slurm's own default.
@@ -42,17 +43,17 @@ pub fn nodes(recipe: &Node, role: Role) -> Option<&Node> {
 }
 
 fn workers(resources: &Node, role: Role) -> Result<u32> {
-    Ok(resources.optional(&format!("{}_workers", role.name()), Node::whole)?.unwrap_or(0))
+    Ok(resources.optional(&format!("{}_workers", role.name()), sizes::copies)?.unwrap_or(0))
 }
 
 /// Of each worker: as stated, else an even share of the role's nodes.
 fn gpus(recipe: &Node, resources: &Node, role: Role) -> Result<u32> {
-    if let Some(stated) = resources.optional(&format!("gpus_per_{}", role.name()), Node::count)? {
+    if let Some(stated) = resources.optional(&format!("gpus_per_{}", role.name()), sizes::gpus)? {
         return Ok(stated);
     }
-    let per_node = resources.optional("gpus_per_node", Node::count)?.unwrap_or(GPUS_PER_NODE);
+    let per_node = resources.optional("gpus_per_node", sizes::gpus)?.unwrap_or(GPUS_PER_NODE);
     let key = format!("{}_nodes", role.name());
-    let share = match nodes(recipe, role).map(|nodes| nodes.whole(&key)).transpose()? {
+    let share = match nodes(recipe, role).map(|nodes| sizes::copies(nodes, &key)).transpose()? {
         Some(0) if role == Role::Decode => return gpus(recipe, resources, Role::Prefill),
         None | Some(0) => per_node,
         Some(nodes) => nodes.saturating_mul(per_node) / workers(resources, role)?.max(1),

@@ -5,6 +5,7 @@ use super::{claims, roles};
 use crate::catalog::{Catalog, Cluster};
 use crate::deployment::Scenario;
 use crate::error::Result;
+use crate::recipe::budget::Budget;
 use crate::recipe::point::Outcome;
 use crate::recipe::{Point, Status};
 use crate::source::Tree;
@@ -15,18 +16,23 @@ pub fn is_recipe(root: &Node) -> bool {
 }
 
 pub fn lone_points(document: &Document, catalog: &Catalog) -> Result<Vec<Point>> {
-    let mut variants = variants::select(&document.root, None)?;
+    let budget = Budget::default();
+    let mut variants = variants::select(&document.root, None, &mut budget.meter())?;
     if variants.is_empty() {
-        variants = variants::select(&document.root, Some("base"))?;
+        variants = variants::select(&document.root, Some("base"), &mut budget.meter())?;
     }
-    Ok(variants.iter().map(|variant| point(document, variant, catalog)).collect())
+    let kept = |point: Point| budget.keep(&point, 0).map(|()| point);
+    variants.iter().map(|variant| kept(point(document, variant, catalog))).collect()
 }
 
 /// The one variant that a selector names, sized as the recipe says.
-pub fn only_variant(tree: &Tree, path: &str, selector: Option<&str>) -> Outcome {
+pub fn only_variant(tree: &Tree, path: &str, selector: Option<&str>, budget: &Budget) -> Outcome {
     let read = || {
         let document = tree.yaml(path)?;
-        Ok(outcome(&document, variants::only(&variants::select(&document.root, selector)?)?))
+        Ok(outcome(
+            &document,
+            variants::only(&variants::select(&document.root, selector, &mut budget.meter())?)?,
+        ))
     };
     let name = || selector.map_or_else(|| path.into(), |selector| format!("{path}:{selector}"));
     read().unwrap_or_else(|error| Outcome::new(Some(name()), Status::Broken(error)))

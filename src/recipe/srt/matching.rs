@@ -7,6 +7,7 @@ use super::variants::Variant;
 use crate::deployment::Role;
 use crate::engine::{self, Engine, Outline};
 use crate::error::{Error, Result};
+use crate::recipe::budget::{self, Meter};
 use crate::recipe::master::{Row, Sweep};
 use crate::recipe::point::Resolution;
 use crate::recipe::{Pool, Shape};
@@ -21,14 +22,19 @@ pub struct Wanted<'a> {
 }
 
 impl Wanted<'_> {
-    pub fn choose<'v>(&self, variants: &'v [Variant]) -> Resolution<(&'v Variant, Vec<Pool>)> {
+    pub fn choose<'v>(
+        &self,
+        variants: &'v [Variant],
+        mut meter: Meter,
+    ) -> Resolution<(&'v Variant, Vec<Pool>)> {
         let shape = self.row.shape(Role::Aggregated);
         let shape =
             shape.ok_or_else(|| self.error("a row with `prefill` or `decode` needs `multinode: true`"))?;
         let (mut matches, mut misses, mut unreadable) = (Vec::new(), Vec::new(), None);
         for variant in variants.iter().filter(|variant| self.is_labelled_for(variant)) {
-            let judged = roles::pools(&variant.recipe, Some(self.engine))
-                .and_then(|pools| Ok((self.difference(variant, &pools, shape)?, pools)));
+            let pools = roles::pools(&variant.recipe, Some(self.engine));
+            meter.spend(1 + pools.as_deref().map_or(0, budget::steps_of))?;
+            let judged = pools.and_then(|pools| Ok((self.difference(variant, &pools, shape)?, pools)));
             match judged {
                 Ok((None, pools)) => matches.push((variant, pools)),
                 Ok((Some(difference), _)) => misses.push(format!("{} has {difference}", title(variant))),

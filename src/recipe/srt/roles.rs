@@ -5,14 +5,18 @@ use crate::deployment::Role;
 use crate::engine::{self, Attachment, Engine, Flag, Launch, MOONCAKE_CONFIG, Word};
 use crate::error::{Error, Result};
 use crate::recipe::point::Resolution;
+use crate::recipe::sizes;
 use crate::recipe::{Pool, Status};
 use crate::source::Span;
 use crate::source::yaml::{Entry, Map, Node, Value};
 
 pub const ROLES: [Role; 3] = [Role::Aggregated, Role::Prefill, Role::Decode];
+/// Keys further down point at the line of their flag.
+const LONGEST_PATH: usize = 128;
 
 /// One pool a role, sized as the recipe says. `fallback` is for a recipe that names no engine.
 pub fn pools(recipe: &Node, fallback: Option<Engine>) -> Resolution<Vec<Pool>> {
+    check_number(recipe.find(&["resources", "gpus_per_node"]), "gpus_per_node", sizes::gpus)?;
     if let (None, Some(backend)) = (recipe.get("roles"), recipe.get("backend")) {
         return first_schema::pools(recipe, backend);
     }
@@ -25,18 +29,25 @@ pub fn pools(recipe: &Node, fallback: Option<Engine>) -> Resolution<Vec<Pool>> {
                 .into());
         };
         entry.node.map(name)?;
+        check_number(entry.node.get("nodes"), "nodes", sizes::copies)?;
         let (args, env) = (entry.node.optional("args", Node::map)?, entry.node.optional("env", Node::map)?);
         let mut launch = launch(recipe, engine_of(recipe, entry, fallback)?, &entry.key_at, args, env)?;
         let extra = entry.node.optional("extra_args", Node::list)?.unwrap_or_default();
         launch.flags.extend(engine::split_flags(&extra.iter().map(word).collect::<Vec<_>>()).1);
-        let count = entry.node.optional("workers", Node::whole)?.unwrap_or(1);
-        pools.push(Pool { role, count, gpus: entry.node.optional("gpus", Node::count)?, launch });
+        let count = entry.node.optional("workers", sizes::copies)?.unwrap_or(1);
+        pools.push(Pool { role, count, gpus: entry.node.optional("gpus", sizes::gpus)?, launch });
     }
     if pools.is_empty() {
         return Err(Error::at(&recipe.at, "`roles` is empty").into());
     }
     pools.sort_by_key(|pool| ROLES.iter().position(|role| *role == pool.role));
     Ok(pools)
+}
+
+/// A claim may be a word that only srt-slurm knows, but a number must make sense.
+fn check_number(node: Option<&Node>, name: &str, read: fn(&Node, &str) -> Result<u32>) -> Result<()> {
+    let number = node.filter(|node| matches!(node.value, Value::Int(_) | Value::Float(_)));
+    number.map_or(Ok(()), |node| read(node, name).map(drop))
 }
 
 pub fn engine_named(name: &str) -> Resolution<Engine> {
@@ -110,7 +121,7 @@ fn located_flag(name: String, values: Vec<Word>, entry: &Entry) -> Flag {
 }
 
 fn nested_keys(node: &Node, prefix: &str, found: &mut Vec<(String, Span)>) {
-    for (key, entry) in node.as_map().into_iter().flatten() {
+    for (key, entry) in node.as_map().filter(|_| prefix.len() < LONGEST_PATH).into_iter().flatten() {
         found.push((format!("{prefix}{key}"), entry.key_at.clone()));
         nested_keys(&entry.node, &format!("{prefix}{key}."), found);
     }

@@ -13,18 +13,22 @@ use crate::recipe::{Pool, Status};
 use crate::source::Tree;
 
 /// One for each of the row's concurrencies.
-pub fn resolve(checkout: &Checkout, sweep: &Sweep, row: &Row) -> Vec<Outcome> {
+pub fn resolve<'a>(
+    checkout: &'a Checkout,
+    sweep: &'a Sweep,
+    row: &'a Row,
+) -> impl Iterator<Item = Outcome> + 'a {
     let recipe = RowRecipe::open(checkout, sweep, row, row.recipe.as_deref());
     let eval_recipe =
         row.eval_recipe.as_deref().map(|name| RowRecipe::open(checkout, sweep, row, Some(name)));
-    let point = |conc: &u32| {
+    let point = move |conc: &u32| {
         let mut outcome = recipe.resolve(*conc, true);
         if outcome.pins_acceptance() && checkout.workflows.evaluates(row) {
             outcome.set_eval(eval_recipe.as_ref().unwrap_or(&recipe).resolve(*conc, false).status);
         }
         outcome
     };
-    row.concs.iter().map(point).collect()
+    row.concs.iter().map(point)
 }
 
 /// A row's candidate variants, expanded once for all its concurrencies.
@@ -73,7 +77,8 @@ impl<'a> RowRecipe<'a> {
             let variant = variants::only(variants).map_err(|error| error.or_at(&self.row.at))?;
             return Ok((variant, roles::pools(&variant.recipe, Some(*engine))?));
         }
-        Wanted { sweep: self.sweep, row: self.row, engine: *engine, conc }.choose(variants)
+        Wanted { sweep: self.sweep, row: self.row, engine: *engine, conc }
+            .choose(variants, self.checkout.budget.meter())
     }
 
     /// Applies what the launcher writes into a recipe: worker sizes and the acceptance length.
@@ -110,7 +115,8 @@ fn locate(checkout: &Checkout, sweep: &Sweep, reference: &str) -> Result<String>
 /// The selected variants, each laid over the block that all recipes of its kind share.
 fn expand(checkout: &Checkout, sweep: &Sweep, row: &Row, name: &str) -> Result<Vec<Variant>> {
     let (path, selector) = variants::split_selector(name);
-    let mut variants = variants::select(&checkout.tree.yaml(path)?.root, selector)?;
+    let mut meter = checkout.budget.meter();
+    let mut variants = variants::select(&checkout.tree.yaml(path)?.root, selector, &mut meter)?;
     let common = match (row.scenario, sweep.multinode) {
         (Scenario::Agentic, _) => "agentic",
         (Scenario::Fixed, false) => "fixed-sequence-single",
@@ -119,6 +125,7 @@ fn expand(checkout: &Checkout, sweep: &Sweep, row: &Row, name: &str) -> Result<V
     let common = Tree::join(checkout.home, &format!("configs/srt-recipes/{common}.yaml"))?;
     if checkout.tree.exists(&common) {
         let common = checkout.tree.yaml(&common)?;
+        meter.spend(variants.len().saturating_mul(variants::size(&common.root)))?;
         for variant in &mut variants {
             variant.recipe = variants::merge(&common.root, &variant.recipe);
         }

@@ -1,6 +1,7 @@
 //! Expands a bundle of `base`, `override_*` and `zip_override_*` blocks into whole recipes.
 
 use crate::error::{Error, Result};
+use crate::recipe::budget::{BYTES_PER_STEP, Meter};
 use crate::source::yaml::{Entry, Map, Node, Value};
 
 const OVERRIDE: &str = "override_";
@@ -46,7 +47,7 @@ pub fn only(variants: &[Variant]) -> Result<&Variant> {
 }
 
 /// With no selector: every override, then every zip variant, each in name order, and not `base`.
-pub fn select(root: &Node, selector: Option<&str>) -> Result<Vec<Variant>> {
+pub fn select(root: &Node, selector: Option<&str>, meter: &mut Meter) -> Result<Vec<Variant>> {
     let blocks = root.map("recipe")?;
     let Some(base) = root.get("base") else {
         return match selector {
@@ -60,13 +61,21 @@ pub fn select(root: &Node, selector: Option<&str>) -> Result<Vec<Variant>> {
     let mut keys: Vec<&str> = blocks.keys().map(String::as_str).collect();
     keys.retain(|key| key.starts_with(OVERRIDE) || key.starts_with(ZIP));
     keys.sort_unstable();
-    let limit = variant_limit(base);
-    let expand = |key: &str| blocks.get(key).map_or(Ok(Vec::new()), |block| block_variants(base, key, block));
+    let base_size = size(base);
+    meter.spend(blocks.len() + base_size)?;
+    let mut expand = |key: &str| {
+        let Some(block) = blocks.get(key) else { return Ok(Vec::new()) };
+        block_variants(base, key, block, |count| {
+            let size = base_size + size(&block.node);
+            check_count(count, variant_limit(size), &block.node)?;
+            meter.spend(count * size).map_err(|error| error.or_at(&block.key_at))
+        })
+    };
     let Some(selector) = selector else {
         let mut variants = Vec::new();
         for key in keys {
             variants.extend(expand(key)?);
-            check_count(variants.len(), limit, root)?;
+            check_count(variants.len(), variant_limit(base_size), root)?;
         }
         return Ok(variants);
     };
@@ -88,11 +97,14 @@ pub fn select(root: &Node, selector: Option<&str>) -> Result<Vec<Variant>> {
     })
 }
 
-fn variant_limit(node: &Node) -> usize {
-    fn keys(node: &Node) -> usize {
-        1 + node.as_map().into_iter().flatten().map(|(_, entry)| keys(&entry.node)).sum::<usize>()
-    }
-    MAX_VARIANTS.min(MAX_KEYS / keys(node))
+/// The steps that it takes to copy every mapping in a value.
+pub fn size(node: &Node) -> usize {
+    let entries = node.as_map().into_iter().flatten();
+    1 + entries.map(|(key, entry)| key.len() / BYTES_PER_STEP + size(&entry.node)).sum::<usize>()
+}
+
+fn variant_limit(size: usize) -> usize {
+    MAX_VARIANTS.min(MAX_KEYS / size)
 }
 
 fn check_count(variants: usize, limit: usize, block: &Node) -> Result<()> {
@@ -102,15 +114,22 @@ fn check_count(variants: usize, limit: usize, block: &Node) -> Result<()> {
     Ok(())
 }
 
-fn block_variants(base: &Node, key: &str, block: &Entry) -> Result<Vec<Variant>> {
+/// `allow` sees the number of variants before any is made.
+fn block_variants(
+    base: &Node,
+    key: &str,
+    block: &Entry,
+    allow: impl FnOnce(usize) -> Result<()>,
+) -> Result<Vec<Variant>> {
     let changes = Node::from_map(block.node.map(key)?.clone(), &block.key_at);
     if key.starts_with(OVERRIDE) {
+        allow(1)?;
         return Ok(vec![Variant { selector: Some(key.into()), recipe: merge(base, &changes) }]);
     }
     let count = zip_length(&changes, None)?;
     let count =
         count.ok_or_else(|| Error::at(&block.key_at, format!("`{key}` has no list to step through")))?;
-    check_count(count, variant_limit(base).min(variant_limit(&changes)), &changes)?;
+    allow(count)?;
     let variant = |index| Variant {
         selector: Some(format!("{key}[{index}]")),
         recipe: without_nulls(&merge(base, &zip_slice(&changes, index))),

@@ -52,7 +52,7 @@ impl Job<'_> {
     fn read(&self, reference: &Word, injects: bool) -> Outcome {
         let (path, selector) = srt::split_selector(&reference.text);
         let mut outcome = match self.locate(path) {
-            Ok((tree, path)) => srt::only_variant(tree, &path, selector),
+            Ok((tree, path)) => srt::only_variant(tree, &path, selector, &self.checkout.budget),
             Err(status) => Outcome::new(Some(reference.text.clone()), status),
         };
         if let Status::Resolved(pools) = &mut outcome.status

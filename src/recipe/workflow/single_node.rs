@@ -7,15 +7,21 @@ use crate::error::{Error, Result};
 use crate::recipe::checkout::Checkout;
 use crate::recipe::master::{Row, Sweep};
 use crate::recipe::point::{Outcome, Resolution};
-use crate::recipe::{Pool, Status};
+use crate::recipe::{Pool, Status, shell};
 use crate::source::Tree;
 
-pub fn resolve(checkout: &Checkout, sweep: &Sweep, row: &Row) -> Vec<Outcome> {
+pub fn resolve<'a>(
+    checkout: &'a Checkout,
+    sweep: &'a Sweep,
+    row: &'a Row,
+) -> impl Iterator<Item = Outcome> + 'a {
     let script = locate(checkout, sweep, row);
-    let point = |conc: &u32| {
-        let (launcher, path) = match &script {
-            Ok(found) => found,
-            Err(status) => return Outcome::new(None, status.clone()),
+    let mut runaway: Option<Outcome> = None;
+    let point = move |conc: &u32| {
+        let (launcher, path) = match (&script, &runaway) {
+            (_, Some(outcome)) => return outcome.clone(),
+            (Ok(found), None) => found,
+            (Err(status), None) => return Outcome::new(None, status.clone()),
         };
         let status = |eval| {
             let job = variables::Job { sweep, row, launcher, conc: *conc, eval };
@@ -25,9 +31,13 @@ pub fn resolve(checkout: &Checkout, sweep: &Sweep, row: &Row) -> Vec<Outcome> {
         if outcome.pins_acceptance() && checkout.workflows.evaluates(row) {
             outcome.set_eval(status(true));
         }
+        // One endless loop must not use up the budget of the whole checkout.
+        if matches!(&outcome.status, Status::Skipped(why) if why.contains(shell::TOO_MANY_STEPS)) {
+            runaway = Some(outcome.clone());
+        }
         outcome
     };
-    row.concs.iter().map(point).collect()
+    row.concs.iter().map(point)
 }
 
 fn pools(checkout: &Checkout, path: &str, job: &variables::Job) -> Resolution<Vec<Pool>> {
@@ -38,8 +48,10 @@ fn pools(checkout: &Checkout, path: &str, job: &variables::Job) -> Resolution<Ve
     checkout.tree.read(path).map_err(|error| error.or_at(at))?;
     let variables = job.variables(&checkout.workflows, shape);
     // A script that gives no launch here may still give one on its cluster.
-    let launches =
-        checkout.scripts.launches(path, &variables).map_err(|why| Status::Skipped(why.to_string()))?;
+    let launches = checkout
+        .scripts
+        .launches(path, &variables, &checkout.budget)
+        .map_err(|why| Status::Skipped(why.to_string()))?;
     let [launch] = <[_; 1]>::try_from(launches).map_err(|launches| {
         Status::Skipped(format!(
             "the script starts {} engines, and how they share GPUs is not known",

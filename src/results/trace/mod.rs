@@ -1,19 +1,21 @@
 //! Recorded agent sessions: one JSON object for each trace, alone in a file or on a line of its own.
 
 mod chains;
+mod number;
 #[cfg(test)]
 mod tests;
 
 use std::cell::Cell;
 use std::fs;
-use std::io::{self, BufReader, Read};
-use std::num::NonZeroU32;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use self::number::{Hash, Real, Whole};
 use super::Conversation;
 use crate::error::{Error, Result};
+use crate::source;
 
 const MAX_TRACE_MIB: usize = 256;
 const MAX_REQUESTS: usize = 5_000_000;
@@ -21,13 +23,23 @@ const MAX_DEPTH: usize = 8;
 const MAX_TOKENS: u32 = 1 << 24;
 const MAX_SECONDS: f64 = 1e10;
 const USUAL_BLOCK_SIZE: u32 = 64;
+const MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// One conversation for each trace of a file, or of a folder's `.json` and `.jsonl` files in order of name.
 pub fn read_traces(path: &Path) -> Result<Vec<Conversation>> {
     let (mut conversations, mut requests) = (Vec::new(), 0);
     for path in files(path).map_err(|cause| unreadable(path, &cause))? {
-        let file = open(&path).map_err(|cause| unreadable(&path, &cause))?;
-        conversations.extend(parse(&path, file, &mut requests)?);
+        let mut file = BufReader::new(open(&path).map_err(|cause| unreadable(&path, &cause))?);
+        conversations.extend(match file.fill_buf().map_err(|cause| unreadable(&path, &cause))? {
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+                parse(&path, source::read_file(&path)?.text.as_bytes(), &mut requests)?
+            }
+            start => {
+                let mark = if start.starts_with(MARK) { MARK.len() } else { 0 };
+                file.consume(mark);
+                parse(&path, file, &mut requests)?
+            }
+        });
     }
     match conversations.is_empty() {
         true => Err(Error::new(format!("`{}` holds no trace", path.display()))),
@@ -58,14 +70,14 @@ fn unreadable(path: &Path, cause: &io::Error) -> Error {
 }
 
 /// Streams, since a data set can be far larger than what is kept of it.
-pub fn parse(path: &Path, source: impl Read, requests: &mut usize) -> Result<Vec<Conversation>> {
+pub fn parse(path: &Path, source: impl BufRead, requests: &mut usize) -> Result<Vec<Conversation>> {
     let (bytes, line) = (Cell::new(0), Cell::new(1));
     let fault = |line: usize, cause: &str| Error::new(format!("{}:{line}: {cause}", path.display()));
-    let source = Counted { source: BufReader::new(source), bytes: &bytes, line: &line };
+    let source = Counted { source, bytes: &bytes, line: &line };
     let conversation = |trace: serde_json::Result<Trace>| {
         let trace = trace.map_err(|cause| {
-            let text = cause.to_string();
-            let text: String = text.split(" at line ").take(1).flat_map(str::chars).take(200).collect();
+            let kind = if cause.is_syntax() || cause.is_eof() { "invalid JSON: " } else { "" };
+            let text = format!("{kind}{}", source::json_cause(&cause));
             fault(if cause.line() > 0 { cause.line() } else { line.get() }, &text)
         })?;
         bytes.set(0);
@@ -73,7 +85,10 @@ pub fn parse(path: &Path, source: impl Read, requests: &mut usize) -> Result<Vec
         if *requests > MAX_REQUESTS {
             return Err(fault(line.get(), &format!("the traces hold more than {MAX_REQUESTS} requests")));
         }
-        let block_size = trace.block_size.map_or(USUAL_BLOCK_SIZE, NonZeroU32::get);
+        let block_size = trace.block_size.map_or(USUAL_BLOCK_SIZE, |Whole(size)| size);
+        if block_size == 0 {
+            return Err(fault(line.get(), "`block_size` must be above zero"));
+        }
         chains::conversation(&trace.requests, block_size)
             .ok_or_else(|| fault(line.get(), "the trace has no request of its own"))
     };
@@ -102,7 +117,7 @@ impl<R: Read> Read for Counted<'_, R> {
 #[derive(Deserialize)]
 #[serde(expecting = "a trace, as an object with `requests`")]
 struct Trace {
-    block_size: Option<NonZeroU32>,
+    block_size: Option<Whole>,
     requests: Vec<Entry>,
 }
 
@@ -118,7 +133,7 @@ struct Request {
     duration: f64,
     input: u32,
     output: u32,
-    hashes: Vec<u64>,
+    hashes: Vec<Hash>,
 }
 
 #[derive(Deserialize)]
@@ -126,12 +141,12 @@ struct Request {
 struct Written {
     #[serde(rename = "type")]
     kind: Option<String>,
-    t: f64,
-    api_time: Option<f64>,
+    t: Real,
+    api_time: Option<Real>,
     #[serde(rename = "in")]
-    input: Option<u32>,
-    out: Option<u32>,
-    hash_ids: Option<Vec<u64>>,
+    input: Option<Whole>,
+    out: Option<Whole>,
+    hash_ids: Option<Vec<Hash>>,
     requests: Option<Vec<Entry>>,
 }
 
@@ -143,13 +158,13 @@ impl TryFrom<Written> for Entry {
             true => Ok(value),
             false => Err(format!("`{name}` must be between 0 and {MAX_SECONDS:e} seconds")),
         };
-        let tokens = |name: &str, value: Option<u32>| match value {
+        let tokens = |name: &str, value: Option<Whole>| match value.map(|Whole(count)| count) {
             // A request that was cut off still took a step.
             Some(count @ ..=MAX_TOKENS) => Ok(count.max(1)),
             Some(_) => Err(format!("`{name}` is more than {MAX_TOKENS} tokens")),
             None => Err(format!("a request has no `{name}`")),
         };
-        let start = seconds("t", written.t)?;
+        let start = seconds("t", written.t.0)?;
         match written.kind.as_deref() {
             Some("subagent") => match written.requests.ok_or("a subagent has no `requests`")? {
                 entries if depth(&entries) < MAX_DEPTH => Ok(Self::Subagent { start, entries }),
@@ -157,7 +172,7 @@ impl TryFrom<Written> for Entry {
             },
             Some("n" | "s") | None => Ok(Self::Request(Request {
                 start,
-                duration: seconds("api_time", written.api_time.unwrap_or(0.0))?,
+                duration: seconds("api_time", written.api_time.map_or(0.0, |time| time.0))?,
                 input: tokens("in", written.input)?,
                 output: tokens("out", written.out)?,
                 hashes: written.hash_ids.ok_or("a request has no `hash_ids`")?,

@@ -69,7 +69,7 @@ fn a_fault_names_its_line() {
         (trace(&[request(-1.0, &[1])]), "`t` must be between"),
         (trace(&[]), "the trace has no request"),
         (trace(&[deep]), "subagents are nested"),
-        ("{\"requests\": [".into(), "EOF"),
+        ("{\"requests\": [".into(), "invalid JSON: EOF"),
     ] {
         let error = read(&format!("{good}\n{bad}")).unwrap_err().to_string();
         assert!(error.starts_with(&format!("f:2: {cause}")), "{error}");

@@ -13,6 +13,10 @@ const MAX_DEPTH: usize = 64;
 /// A document's size counts its text and `NODE_SIZE` for each value, with every alias written out.
 const MAX_SIZE: usize = 32 << 20;
 const NODE_SIZE: usize = 32;
+const MAX_MARKS: usize = 1 << 20;
+const MAX_KEY_BYTES: usize = 1024;
+/// Further repeats still replace the earlier value, but are not listed.
+const LISTED_REPEATS: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct Document {
@@ -26,12 +30,24 @@ pub struct RepeatedKey {
     pub name: String,
     pub earlier: Entry,
     pub later: Entry,
+    pub differs: bool,
 }
 
 /// Reads a file that holds one document. An empty file is null.
 pub fn parse(file: &Arc<File>) -> Result<Document> {
+    load(file, true)
+}
+
+/// As [`parse`], but every scalar that is not null stays the text that was written.
+pub fn parse_unresolved(file: &Arc<File>) -> Result<Document> {
+    load(file, false)
+}
+
+fn load(file: &Arc<File>, resolves: bool) -> Result<Document> {
+    check_marks(file)?;
     let mut loader = Loader {
         file,
+        resolves,
         events: Parser::new_from_str(&file.text),
         anchors: HashMap::new(),
         repeated: Vec::new(),
@@ -53,6 +69,17 @@ pub fn parse(file: &Arc<File>) -> Result<Document> {
     Ok(Document { root, repeated: loader.repeated })
 }
 
+/// The parser may scan all of a list in brackets before it gives the first item, so its size is judged beforehand.
+fn check_marks(file: &Arc<File>) -> Result<()> {
+    let is_mark = |byte: &u8| {
+        matches!(byte, b',' | b':' | b'[' | b']' | b'{' | b'}' | b'"' | b'\'' | b'&' | b'*' | b'!' | b'?')
+    };
+    match file.text.len() > MAX_MARKS && file.text.bytes().filter(is_mark).count() > MAX_MARKS {
+        true => Err(Error::at(&Span::new(file, 1), "the YAML has more than a million punctuation marks")),
+        false => Ok(()),
+    }
+}
+
 #[derive(Clone)]
 struct Anchor {
     node: Node,
@@ -62,6 +89,7 @@ struct Anchor {
 
 struct Loader<'a> {
     file: &'a Arc<File>,
+    resolves: bool,
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Anchor>,
     repeated: Vec<RepeatedKey>,
@@ -76,7 +104,14 @@ impl<'a> Loader<'a> {
         match self.events.next_event() {
             Some(Ok((event, span))) => Ok((event, line(span.start.line()))),
             Some(Err(fault)) => {
-                Err(Error::at(&line(fault.marker().line()), format!("invalid YAML: {}", fault.info())))
+                let at = line(fault.marker().line());
+                let near = [line(fault.marker().line().saturating_sub(1)), at.clone()];
+                Err(match near.iter().find(|at| has_no_break_space(at.source_line())) {
+                    Some(at) => {
+                        Error::at(at, "invalid YAML: a no-break space stands where a plain space belongs")
+                    }
+                    None => Error::at(&at, format!("invalid YAML: {}", fault.info())),
+                })
             }
             None => Ok((Event::StreamEnd, line(1))),
         }
@@ -101,7 +136,13 @@ impl<'a> Loader<'a> {
             Event::Alias(anchor) => (self.alias(anchor, &at, depth)?, 0),
             Event::Scalar(text, style, anchor, tag) => {
                 self.spend(text.len(), depth, &at)?;
-                (Node { value: scalar_value(&text, style, tag.as_deref(), &at)?, at }, anchor)
+                let value = match scalar_value(&text, style, tag.as_deref(), &at)? {
+                    Value::Bool(_) | Value::Int(_) | Value::Float(_) if !self.resolves => {
+                        Value::Text(text.into())
+                    }
+                    value => value,
+                };
+                (Node { value, at }, anchor)
             }
             Event::SequenceStart(anchor, tag) => {
                 require_tag(tag.as_deref(), "seq", &at)?;
@@ -150,6 +191,9 @@ impl<'a> Loader<'a> {
             if key.as_map().is_some() || key.as_list().is_some() {
                 return Err(Error::at(&key_at, "a key must be a scalar, not a list or a mapping"));
             }
+            if key.as_str().is_some_and(|name| name.len() > MAX_KEY_BYTES) {
+                return Err(Error::at(&key_at, format!("a key is longer than {MAX_KEY_BYTES} bytes")));
+            }
             let (event, at) = self.next()?;
             // The parser places an omitted value at whatever comes next.
             let omitted = matches!(&event, Event::Scalar(text, ScalarStyle::Plain, ..) if text.is_empty());
@@ -159,8 +203,12 @@ impl<'a> Loader<'a> {
                 continue;
             }
             let (name, later) = (key.to_text(), Entry { key_at, node });
-            if let Some(earlier) = own.insert(name.clone(), later.clone()) {
-                self.repeated.push(RepeatedKey { name, earlier, later });
+            if let Some(earlier) = own.insert(name.clone(), later.clone())
+                && self.repeated.len() < LISTED_REPEATS
+            {
+                let differs = earlier.node.to_json() != later.node.to_json()
+                    && earlier.node.to_text() != later.node.to_text();
+                self.repeated.push(RepeatedKey { name, earlier, later, differs });
             }
         }
         if merged.is_empty() {
@@ -169,6 +217,11 @@ impl<'a> Loader<'a> {
         merged.extend(own);
         Ok(merged)
     }
+}
+
+/// Text pasted from a web page has them in its indentation, or after a colon.
+fn has_no_break_space(line: &str) -> bool {
+    line.contains(":\u{a0}") || line.trim_start_matches([' ', '-']).starts_with('\u{a0}')
 }
 
 /// In `<<: [a, b]`, `a` wins.

@@ -5,6 +5,7 @@ mod node;
 mod scalar;
 #[cfg(test)]
 mod tests;
+mod typed;
 
-pub use load::{Document, parse};
+pub use load::{Document, parse, parse_unresolved};
 pub use node::{Entry, Map, Node, Value};

@@ -102,8 +102,13 @@ impl Node {
 
     /// A whole number from 1 up, quoted or not.
     pub fn count(&self, name: &str) -> Result<u32> {
-        let number = self.whole(name).ok().filter(|number| *number > 0);
-        number.ok_or_else(|| self.expected(name, "a whole number from 1 to 4294967295"))
+        self.within(name, 1, u32::MAX)
+    }
+
+    /// A whole number in a range, quoted or not.
+    pub fn within(&self, name: &str, least: u32, most: u32) -> Result<u32> {
+        let number = self.whole(name).ok().filter(|number| (least..=most).contains(number));
+        number.ok_or_else(|| self.expected(name, &format!("a whole number from {least} to {most}")))
     }
 
     pub fn number(&self, name: &str) -> Result<f64> {
@@ -111,11 +116,15 @@ impl Node {
         number.ok_or_else(|| self.expected(name, "a number"))
     }
 
+    /// True or false, quoted or not.
     pub fn switch(&self, name: &str) -> Result<bool> {
-        if let Value::Bool(on) = self.value { Ok(on) } else { Err(self.expected(name, "true or false")) }
+        match self.as_str().map_or_else(|| self.value.clone(), super::scalar::resolve) {
+            Value::Bool(on) => Ok(on),
+            _ => Err(self.expected(name, "true or false")),
+        }
     }
 
-    fn expected(&self, name: &str, kind: &str) -> Error {
+    pub(super) fn expected(&self, name: &str, kind: &str) -> Error {
         let found = match &self.value {
             Value::List(_) => "a list".into(),
             Value::Map(_) => "a mapping".into(),
