@@ -43,7 +43,11 @@ pub fn run(args: &Args, catalog: &Catalog) -> Result<Outcome> {
 
 fn survey(point: &Point, catalog: &Catalog, options: &Options, budget: Budget) -> Result<Vec<Survey>> {
     if let Some(workers) = point.workers_of_unknown_model(catalog, options)? {
-        return Ok(workers.iter().map(|worker| Survey::new(worker, None, None)).collect());
+        let assumed = point.assumed_version(options);
+        return Ok(workers
+            .iter()
+            .map(|worker| Survey::new(worker, None, None, assumed.as_slice()))
+            .collect());
     }
     let oracle = Oracle::new(catalog);
     let assessment = oracle.assess(point.deploy(catalog, options)?);
@@ -53,6 +57,7 @@ fn survey(point: &Point, catalog: &Catalog, options: &Options, budget: Budget) -
             worker,
             assessment.padding(pool).as_ref(),
             compare(oracle, &assessment, pool, default, budget),
+            &assessment.system.deployment.assumptions,
         )
     };
     Ok(workers.enumerate().map(survey).collect())

@@ -140,7 +140,7 @@ pub fn sweep(plan: &Plan, request: &Request, cluster: Cluster) -> Sweep {
             site.gpu.name,
             site.engine.name()
         ),
-        image: site.engine.image(site.release.version, site.gpu.vendor),
+        image: site.engine.image(&site.release, site.gpu.vendor),
         model: checkpoint.id.clone(),
         model_prefix: model.prefix().into(),
         precision: checkpoint.precision().into(),

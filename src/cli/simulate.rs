@@ -125,7 +125,8 @@ impl Runner<'_> {
             let options =
                 sim::Options { seed, duration: Seconds(self.args.duration.into()), traces: &self.traces };
             let formulas = assessment.forecast.as_ref().map(Formulas::new);
-            Ok(Run { seed, outcome: sim::run(assessment, &options)?, formulas })
+            let assumptions = assessment.system.deployment.assumptions.clone();
+            Ok(Run { seed, outcome: sim::run(assessment, &options)?, formulas, assumptions })
         };
         // Gathered first, so that the error reported is the first seed's and not the fastest thread's.
         let runs: Vec<_> = (0..self.args.seeds).into_par_iter().map(run).inspect(|_| bar.inc(1)).collect();

@@ -63,9 +63,9 @@ impl Ledger {
                 (total * (fraction - margin) - profiled - reserved, activations + runtime + reserved)
             }
             BudgetRule::AfterCapture { least_margin } => {
-                let usable =
-                    (total * fraction).min(total - context - late - least_margin.max(activations * 0.75));
-                (usable - profiled - graphs, activations + runtime + graphs + late)
+                // Its warm-up has a long context, so what others meet only under load is inside the budget.
+                let usable = (total * fraction).min(total - context - least_margin.max(activations * 0.75));
+                (usable - profiled - graphs - late, activations + runtime + graphs + late)
             }
             BudgetRule::Static => ((total - context) * fraction - loaded, Bytes::ZERO),
             BudgetRule::ShareOfRest => ((total - context - profiled) * fraction, activations + runtime),

@@ -44,6 +44,9 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// The default of the latest versions of vLLM that size the pool before capture.
+    pub const PROFILED_FRACTION: f64 = 0.92;
+
     pub fn new(rule: BudgetRule, fraction: f64) -> Self {
         Self {
             rule,

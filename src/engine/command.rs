@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Engine, Flag, Launch, MOONCAKE_CONFIG};
+use super::{Engine, Flag, Launch, MOONCAKE_CONFIG, mooncake};
 use crate::deployment::Role;
 
 pub struct Command {
@@ -26,7 +26,8 @@ impl Command {
             launch.files.iter().map(|(name, file)| (name.clone(), file.text.clone())).collect();
         let mut env: Vec<_> =
             launch.env.iter().map(|(name, word)| (name.clone(), word.text.clone())).collect();
-        if launch.files.contains_key(MOONCAKE_CONFIG) {
+        if let Some((_, config)) = files.iter_mut().find(|(name, _)| name == MOONCAKE_CONFIG) {
+            *config = mooncake::with_local_master(config);
             env.push(("MOONCAKE_CONFIG_PATH".into(), MOONCAKE_CONFIG.into()));
         }
         if launch.engine == Engine::Trtllm {

@@ -46,7 +46,7 @@ fn top_level(name: &str, file: &Attachment, launch: &Launch) -> Result<Vec<Flag>
         let mut word =
             Word::new(value.as_str().map_or_else(|| value.to_string(), String::from), origin(line));
         word.unknown = file.unknown.iter().find(|(index, _)| *index == line).map(|(_, why)| why.clone());
-        Flag { inner, ..Flag::new(key, vec![word], origin(line)) }
+        Flag { inner, in_file: true, ..Flag::new(key, vec![word], origin(line)) }
     };
     Ok(settings.into_iter().filter(|(_, value)| !value.is_null()).map(flag).collect())
 }

@@ -26,8 +26,8 @@ impl Context<'_> {
     /// A cache type by any engine's name for it. `auto` follows the checkpoint.
     pub(super) fn kv_format(&self, name: Option<&str>) -> KvFormat {
         match name.map(str::to_lowercase) {
-            Some(name) if name.contains("fp4") => KvFormat::Fp4,
-            Some(name) if name.contains("fp8") => KvFormat::Fp8,
+            Some(name) if ["fp4", "int4", "4bit"].iter().any(|width| name.contains(width)) => KvFormat::Fp4,
+            Some(name) if name.contains("fp8") || name.contains("int8") => KvFormat::Fp8,
             Some(name) if name.contains("16") => KvFormat::Bf16,
             _ if self.weights.is_some_and(|weights| weights.checkpoint.fp8_kv) => KvFormat::Fp8,
             _ => KvFormat::Bf16,
@@ -72,7 +72,7 @@ impl Context<'_> {
             objections: Vec::new(),
             origins,
             at: launch.at.clone(),
-            version_assumed: self.release.assumed.is_some(),
+            version_assumed: self.release.is_guess(),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::{Flag, Launch, Word};
-use crate::deployment::Origin;
+use super::{Flag, Launch, Release, Version, Word};
+use crate::deployment::{Objection, Origin, Topic};
 use crate::error::{Error, Result};
 use crate::source::Span;
 
@@ -196,6 +196,18 @@ impl<'a> Flags<'a> {
 
     pub fn is_on(&self, name: &str) -> bool {
         self.switch(name) == Some(true)
+    }
+
+    /// An objection to each of these flags that is in use. They come with the first version to refuse them, and a fix.
+    pub fn removed(&self, release: &Release, flags: &[(&str, Version, &str)]) -> Vec<Objection> {
+        let (engine, version) = (self.launch.engine.title(), release.version);
+        let refusal = |(name, _, fix): &(&str, Version, &str)| {
+            // A switch that a file turns off never reaches the parser.
+            let flag = self.launch.flags.iter().rfind(|flag| flag.name == *name && flag.text() != "false")?;
+            let cause = format!("{engine} {version} refuses --{name}");
+            Some(Objection::new(Topic::FlagRefused, &flag.at, cause, *fix).by_version())
+        };
+        flags.iter().filter(|(_, since, _)| version >= *since).filter_map(refusal).collect()
     }
 
     pub fn env(&self, name: &str) -> Result<Option<Given>> {

@@ -31,11 +31,13 @@ pub struct Flag {
     pub at: Span,
     /// Lines of the keys inside a nested map, by dotted path below the flag.
     pub inner: Vec<(String, Span)>,
+    /// Whether it is a key of the launch's configuration file.
+    pub in_file: bool,
 }
 
 impl Flag {
     pub fn new(name: impl Into<String>, values: Vec<Word>, at: &Span) -> Self {
-        Self { name: name.into(), values, at: at.clone(), inner: Vec::new() }
+        Self { name: name.into(), values, at: at.clone(), inner: Vec::new(), in_file: false }
     }
 
     /// The values joined by spaces.

@@ -1,4 +1,4 @@
-//! LMCache's host pool. Source: its `local_cpu_backend.py` and `distributed/config.py`, 0.4.5.
+//! LMCache's host pool. Source: its `local_cpu_backend.py` and `distributed/config.py`, 0.4.5 and 0.5.7.
 
 use super::Context;
 use super::flags::{Flags, Given, place, read};
@@ -12,14 +12,16 @@ const LOCAL_SIZE: &str = "LMCACHE_MAX_LOCAL_CPU_SIZE";
 const FITTED_SHARE: f64 = 0.45;
 
 /// A server beside the engine holds one pool for the node; otherwise each worker has its own.
-pub fn pool(flags: &Flags, context: Context, worker: &mut Worker) -> Result<Option<HostPool>> {
+/// `shared` is whether a server's pool is in shared memory unless it says otherwise, as it is before 0.5.5.
+pub fn pool(flags: &Flags, context: Context, shared: bool, worker: &mut Worker) -> Result<Option<HostPool>> {
     for command in &flags.launch.companions {
         let (_, options) = split_flags(command);
         if let Some(flag) = options.iter().rfind(|flag| flag.name == "l1-size-gb") {
             let at = flag.value_at();
             let unit = (GIB / f64::from(worker.layout.gpus()), "");
             let pool = HostPool::per_gpu("LMCache", Bytes::ZERO, unit, Origin::new("l1-size-gb", Some(at)));
-            let private = options.iter().any(|flag| flag.name == "shm-name" && flag.text().is_empty());
+            let name = options.iter().rfind(|flag| flag.name == "shm-name");
+            let shared_memory = name.map_or(shared, |name| !name.text().is_empty());
             let size = match flags.given(flag) {
                 Ok(size) => HostSize::PerNode(GIB * size.amount()?),
                 Err(unknown) => {
@@ -37,7 +39,7 @@ pub fn pool(flags: &Flags, context: Context, worker: &mut Worker) -> Result<Opti
                     HostSize::TimesGpuPoolWithin(f64::from(u16::MAX), FITTED_SHARE)
                 }
             };
-            return Ok(Some(HostPool { size, stores_once: true, shared_memory: !private, ..pool }));
+            return Ok(Some(HostPool { size, stores_once: true, shared_memory, ..pool }));
         }
     }
     let size = flags.env(LOCAL_SIZE)?;

@@ -168,8 +168,8 @@ impl Engine {
     }
 
     /// The maker's image of a release.
-    pub fn image(self, version: Version, vendor: Vendor) -> String {
-        self.rules().image(version, vendor)
+    pub fn image(self, release: &Release, vendor: Vendor) -> String {
+        self.rules().image(release.named.unwrap_or(release.version), vendor)
     }
 
     pub fn release(self, clues: Clues) -> Release {

@@ -26,7 +26,7 @@ pub fn setting(launch: &Launch, key: &str) -> Result<Option<Given>> {
     Ok(Given { name: name.clone(), value, at: at.clone(), suffixes: &[] }.key(key))
 }
 
-/// An integer, or a number with B, KB, MB or GB. These are powers of 1024; `GiB` itself is refused.
+/// As vLLM reads it: an integer, or a number with B, KB, MB or GB. These are powers of 1024; `GiB` itself is refused.
 pub fn size(given: &Given) -> Option<Bytes> {
     let text = given.text();
     let (number, unit) = split_unit(&text);
@@ -40,12 +40,27 @@ pub fn size(given: &Given) -> Option<Bytes> {
     Some(unit * number.parse::<f64>().ok()?).filter(|size| (0.0..1e18).contains(&size.0))
 }
 
+/// As SGLang reads it: an integer, alone or with `gb` for GiB.
+pub fn whole_size(given: &Given) -> Option<Bytes> {
+    let text = given.text();
+    let (number, unit) = split_unit(&text);
+    let whole = given.value.is_number() || number.parse::<u64>().is_ok();
+    size(given).filter(|_| whole && matches!(&*unit.to_ascii_lowercase(), "" | "gb"))
+}
+
+/// The configuration with the master's default address on this host. In a recipe, srt-slurm adds the real one.
+pub fn with_local_master(config: &str) -> String {
+    let Ok(serde_json::Value::Object(mut map)) = serde_json::from_str(config) else { return config.into() };
+    map.entry("master_server_address").or_insert("127.0.0.1:50051".into());
+    serde_json::Value::Object(map).to_string()
+}
+
 /// Gives a launch an embedded store with this segment.
 pub fn attach(launch: &mut Launch, segment: Bytes) {
     let config = serde_json::json!({
         "mode": "embedded",
         "metadata_server": "P2PHANDSHAKE",
-        SEGMENT: format!("{:.0}GB", segment.gib().floor()),
+        SEGMENT: format!("{:.0}GB", segment.gib().floor().max(1.0)),
         "local_buffer_size": "4GB",
         "protocol": "rdma",
     });

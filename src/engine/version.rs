@@ -3,6 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+/// Without a `v`, a tag that starts higher is a version of ROCm or CUDA, or a year.
+const LARGEST_BARE_MAJOR: u32 = 5;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version(pub u32, pub u32, pub u32);
 
@@ -33,8 +36,13 @@ impl fmt::Display for Version {
 
 #[derive(Clone, Debug)]
 pub struct Release {
+    /// The version whose rules apply.
     pub version: Version,
-    /// Why this version, where nothing stated it.
+    /// What the user or the image's tag says, which may be newer than any rules.
+    pub named: Option<Version>,
+    /// The number after `rc` in the image's tag.
+    pub(super) candidate: Option<u32>,
+    /// Why these rules, where they are not those of a named version.
     pub assumed: Option<String>,
 }
 
@@ -56,35 +64,57 @@ pub(super) struct History {
     pub newest: Version,
 }
 
+impl Release {
+    /// Whether nothing named a version, so that the real one may be older.
+    pub fn is_guess(&self) -> bool {
+        self.named.is_none() && self.assumed.is_some()
+    }
+}
+
 impl History {
     pub fn release(&self, engine: &str, clues: Clues) -> Release {
-        let assume = |version: Version, why: &str| Release {
+        let release = |version: Version, why: Option<&str>| Release {
             version,
-            assumed: Some(format!("{engine} {version}, {why}")),
+            named: None,
+            candidate: None,
+            assumed: why.map(|why| format!("{engine} {version}, {why}")),
         };
-        // An engine with no dated releases has one set of rules.
-        if self.dated.is_empty() {
-            return Release { version: self.newest, assumed: None };
-        }
         let tag = clues.image.and_then(|image| Some(image.split('@').next()?.rsplit_once([':', '#'])?.1));
         // Dynamo's images carry Dynamo's version, not the engine's.
-        let tagged = tag.filter(|_| !clues.image.is_some_and(|image| image.contains("ai-dynamo")));
-        let tagged = tagged.and_then(|tag| tag.split(['-', '_']).next()?.parse::<Version>().ok());
-        if let Some(version) = clues.stated.or(tagged.filter(|version| version.0 <= self.newest.0 + 1)) {
-            return match (version.0, version.1) > (self.newest.0, self.newest.1) {
-                true => assume(self.newest, &format!("the newest known, for {version}")),
-                false => Release { version, assumed: None },
+        let own = tag.filter(|_| !clues.image.is_some_and(|image| image.contains("ai-dynamo")));
+        let stated = clues.stated.map(|version| (version, None));
+        if let Some((named, candidate)) = stated.or_else(|| version_in(own?, engine)) {
+            let why = (named > self.newest).then(|| format!("the newest known, for {named}"));
+            return Release {
+                named: Some(named),
+                candidate,
+                ..release(named.min(self.newest), why.as_deref())
             };
+        }
+        // Where no release is dated, nearly every rule holds for all of them.
+        if self.dated.is_empty() {
+            return release(self.newest, None);
         }
         let date = tag.and_then(date_in).map(|date| (date, "by the date in the image's tag"));
         match date.or(clues.date.map(|date| (date, "by the commit's date"))) {
             Some((date, why)) if date <= self.until => {
                 let released = self.dated.iter().rfind(|(day, _)| *day <= date).or(self.dated.first());
-                assume(released.map_or(self.newest, |(_, version)| *version), why)
+                release(released.map_or(self.newest, |(_, version)| *version), Some(why))
             }
-            _ => assume(self.newest, "the newest known"),
+            _ => release(self.newest, Some("the newest known")),
         }
     }
+}
+
+/// The version that starts a tag or follows the engine's name in it, and its release candidate.
+fn version_in(tag: &str, engine: &str) -> Option<(Version, Option<u32>)> {
+    let name = engine.to_lowercase();
+    tag.split(['-', '_']).enumerate().find_map(|(index, part)| {
+        let text = part.strip_prefix(&name).or((index == 0).then_some(part))?;
+        let version: Version = text.parse().ok()?;
+        let candidate = text.split_once("rc").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
+        (text.starts_with('v') || version.0 <= LARGEST_BARE_MAJOR).then_some((version, candidate))
+    })
 }
 
 fn date_in(tag: &str) -> Option<u32> {
@@ -121,5 +151,31 @@ mod tests {
         let dynamo = "nvcr.io/nvidia/ai-dynamo/vllm-runtime:1.0.1";
         assert_eq!(release(Engine::Vllm, dynamo, Some(20260410)), ("0.19".into(), true));
         assert_eq!(release(Engine::Vllm, "vllm/vllm-openai:v0.99.0", None), ("0.35".into(), true));
+    }
+
+    #[test]
+    fn a_newer_tag_of_any_engine_gets_the_newest_rules_and_says_so() {
+        for (engine, image, said) in [
+            (Engine::Vllm, "vllm/vllm-openai:v0.35.1", "vLLM 0.35, the newest known, for 0.35.1"),
+            (Engine::Vllm, "vllm/vllm-openai:v2.0", "vLLM 0.35, the newest known, for 2.0"),
+            (Engine::Sglang, "lmsysorg/sglang:v12.1.0", "SGLang 1.0.1, the newest known, for 12.1"),
+            (
+                Engine::Trtllm,
+                "nvcr.io#nvidia/release:3.0.0rc2",
+                "TensorRT-LLM 1.4, the newest known, for 3.0",
+            ),
+            (Engine::Atom, "rocm/atom:rocm7.2_atom0.2.post", "ATOM 0.1.4, the newest known, for 0.2"),
+        ] {
+            let release = engine.release(Clues { stated: None, image: Some(image), date: Some(20260301) });
+            assert_eq!((release.assumed.as_deref(), release.is_guess()), (Some(said), false));
+        }
+    }
+
+    #[test]
+    fn a_year_in_a_tag_is_no_version() {
+        assert_eq!(
+            release(Engine::Vllm, "nvcr.io/nvidia/vllm:26.03-py3", Some(20260410)),
+            ("0.19".into(), true)
+        );
     }
 }

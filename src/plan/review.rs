@@ -1,5 +1,6 @@
 //! Which points of an existing sweep earn their GPU time, and where one is missing.
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -74,6 +75,12 @@ impl Figures {
     /// The factor by which these beat others on the axis where they do so least.
     fn lead(self, other: Self) -> f64 {
         (self.tput_per_gpu / other.tput_per_gpu).min(self.interactivity / other.interactivity)
+    }
+}
+
+impl Review {
+    pub fn assumptions(&self) -> IndexSet<&String> {
+        self.points.iter().flat_map(|point| &point.assessment.system.deployment.assumptions).collect()
     }
 }
 

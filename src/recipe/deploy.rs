@@ -38,8 +38,8 @@ impl Point {
                 false => of_likeliest_sampler(draft, curve),
             };
         }
-        let release = first.launch.engine.release(self.clues(options));
-        let mut assumptions: Vec<String> = weights.guess.into_iter().chain(release.assumed).collect();
+        let mut assumptions: Vec<String> =
+            weights.guess.into_iter().chain(self.assumed_version(options)).collect();
         let objections = workers.iter().flat_map(|worker| &worker.objections);
         assumptions
             .extend(objections.filter(|o| o.topic == Topic::Guessed).map(|guess| guess.message.clone()));
@@ -67,6 +67,11 @@ impl Point {
         self.first_pool()?;
         let gpu = self.find_gpu(catalog)?;
         self.weights(catalog, gpu).is_err().then(|| self.workers(None, gpu, options)).transpose()
+    }
+
+    /// Why the engine's rules are those of one version, unless that version was named.
+    pub fn assumed_version(&self, options: &Options) -> Option<String> {
+        self.started().next()?.launch.engine.release(self.clues(options)).assumed
     }
 
     /// What each worker would capture if its launch named no sizes.

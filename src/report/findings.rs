@@ -54,7 +54,7 @@ pub(super) fn paragraphs(verdict: &Verdict) -> Vec<String> {
 }
 
 pub(super) fn assumed(verdict: &Verdict) -> String {
-    verdict.assumptions.iter().map(|guess| labelled("assumed: ", guess)).collect()
+    super::terminal::assumed(&verdict.assumptions)
 }
 
 pub(super) fn summary(verdict: &Verdict) -> String {

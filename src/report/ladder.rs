@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Table;
 use super::point_names::{self, Answers};
-use super::terminal::labelled;
+use super::terminal::{assumed, labelled};
 use crate::check::{range, sizes};
 use crate::deployment::{GraphMode, LadderUnit};
 use crate::tune::ladder_choice::{Comparison, Priced};
@@ -14,11 +14,16 @@ use crate::units::GIB;
 pub fn json(answers: &Answers<Vec<Survey>>) -> String {
     point_names::json(
         answers,
-        |surveys| json!({ "workers": surveys.iter().map(survey_json).collect::<Value>() }),
+        |surveys| json!({ "assumptions": assumptions(surveys), "workers": surveys.iter().map(survey_json).collect::<Value>() }),
     )
 }
 
-fn survey_json(Survey { worker, rungs, comparison }: &Survey) -> Value {
+/// A point's workers share theirs.
+fn assumptions(surveys: &[Survey]) -> &[String] {
+    surveys.first().map_or(&[], |survey| &survey.assumptions)
+}
+
+fn survey_json(Survey { worker, rungs, comparison, .. }: &Survey) -> Value {
     let rung = |Rung { seqs, tokens, dispatch, price }: &Rung| {
         json!({
             "seqs": seqs, "tokens": tokens, "padded": dispatch.padded, "mode": dispatch.mode,
@@ -45,10 +50,12 @@ fn priced_json(Priced { sizes, graphs, loss, memory, capture }: &Priced) -> Valu
 }
 
 pub fn text(answers: &Answers<Vec<Survey>>) -> String {
-    point_names::text(answers, |surveys| surveys.iter().map(survey_text).collect::<Vec<_>>().join("\n"))
+    point_names::text(answers, |surveys| {
+        assumed(assumptions(surveys)) + &surveys.iter().map(survey_text).collect::<Vec<_>>().join("\n")
+    })
 }
 
-fn survey_text(Survey { worker, rungs, comparison }: &Survey) -> String {
+fn survey_text(Survey { worker, rungs, comparison, .. }: &Survey) -> String {
     let (role, limit, width) = (worker.role.name(), worker.batch_limit(), worker.width());
     let mut text = format!("{role}: batches of up to {limit}, verify width {width}\n");
     for objection in &worker.objections {

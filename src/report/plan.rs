@@ -46,8 +46,9 @@ pub fn text(plan: &Plan, request: &Request, why: bool) -> String {
         |heading| losers(plan, heading, why).map(|it| format!("\n{}", it.text())).unwrap_or_default();
     if plan.points.is_empty() {
         return format!(
-            "{title}\n\n{}{}",
+            "{title}\n\n{}{}{}",
             labelled("", &nothing_fits(plan, request)),
+            super::terminal::assumed(&request.tuner.site.assumptions()),
             losers("what is short")
         );
     }
@@ -382,6 +383,7 @@ pub fn document(plan: &Plan, request: &Request) -> Value {
         "gpu": site.gpu.name,
         "engine": site.engine.name(),
         "engine_version": site.release.version.to_string(),
+        "assumptions": site.assumptions(),
         "points": plan.points.iter().map(|point| fields(point, request)).collect::<Vec<_>>(),
         "rejected": rejected.collect::<Vec<_>>(),
         "smallest_setup": plan.smallest.map(|layout| json!({"gpus": layout.gpus(), "layout": layout})),

@@ -7,6 +7,7 @@ use crate::plan::{Plan, Request};
 
 pub fn commands(planned: &Plan, request: &Request) -> Result<String> {
     let mut text = format!("# {}\n", safe(&plan::subject(request)));
+    text.extend(request.tuner.site.assumptions().iter().map(|guess| format!("# Assumed: {}\n", safe(guess))));
     if planned.points.is_empty() {
         text += &format!("# {}\n", safe(&plan::nothing_fits(planned, request)));
     }

@@ -14,7 +14,7 @@ pub fn json(review: &Review) -> String {
         "points": review.points, "gaps": review.gaps,
         "skipped": point_names::skipped_json(review.skipped.iter().map(|(id, reason)| (id, reason))),
         "gpu_hours": review.gpu_hours, "gpu_hours_saved": review.gpu_hours_saved,
-        "gpu_hours_added": review.gpu_hours_added,
+        "gpu_hours_added": review.gpu_hours_added, "assumptions": Vec::from_iter(review.assumptions()),
     }))
 }
 
@@ -42,6 +42,7 @@ pub fn text(review: &Review) -> String {
     });
     parts.push(advised.collect());
     parts.extend(point_names::skipped_text(review.skipped.iter().map(|(id, reason)| (id, reason))));
+    parts.push(super::terminal::assumed(review.assumptions()));
     parts.push(format!(
         "{:.1} GPU-hours; dropping {} saves {:.1}, and filling {} costs {:.1}\n",
         review.gpu_hours,

@@ -23,6 +23,7 @@ pub struct Run {
     pub seed: u64,
     pub outcome: Outcome,
     pub formulas: Option<Formulas>,
+    pub assumptions: Vec<String>,
 }
 
 /// The part of a forecast that a simulation measures too.
@@ -120,14 +121,14 @@ fn figures(outcome: &Outcome) -> [(&'static str, f64); 19] {
 }
 
 pub fn json(answers: &[Answer]) -> String {
-    let point = |(subject, Run { seed, outcome, formulas }): (Subject, &Run)| {
+    let point = |(subject, Run { seed, outcome, formulas, assumptions }): (Subject, &Run)| {
         let kv = outcome
             .kv
             .iter()
             .map(|at| json!({"time_s": at.time.0, "running": at.running, "cached": at.cached}));
         let details = json!({
             "formulas": formulas.map(|formulas| object(formulas.figures())),
-            "batch_shares": outcome.batch_shares, "kv": kv.collect::<Value>(),
+            "batch_shares": outcome.batch_shares, "kv": kv.collect::<Value>(), "assumptions": assumptions,
         });
         let counts = Value::from_iter(counts(*seed, outcome));
         [counts, object(figures(outcome)), details].into_iter().fold(subject.json(), joined)
@@ -150,7 +151,7 @@ pub fn csv(answers: &[Answer]) -> Result<String> {
     header.extend(formula_columns.iter().map(String::as_str).chain(["error"]));
     let mut table = Table::new(header);
     for (subject, runs) in answers {
-        for Run { seed, outcome, formulas } in runs.iter().flatten() {
+        for Run { seed, outcome, formulas, .. } in runs.iter().flatten() {
             let figures =
                 figures(outcome).into_iter().chain(formulas.iter().flat_map(|formulas| formulas.figures()));
             let counts = counts(*seed, outcome).map(|(_, count)| count.to_string());
@@ -182,6 +183,8 @@ pub fn text(before: Option<&[Answer]>, answers: &[Answer]) -> String {
         [(subject, run)] => Some(one_run(*subject, run)),
         many => Some(many_runs(many)),
     };
+    let assumed = super::terminal::assumed(runs(answers).flat_map(|(_, run)| &run.assumptions));
+    let shown = shown.map(|shown| shown + &assumed);
     let points = answers.iter().filter_map(|answer| match answer {
         (Subject::Point(id), Err(error)) => Some((*id, error)),
         _ => None,

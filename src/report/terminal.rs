@@ -74,3 +74,9 @@ pub fn tally<T: std::hash::Hash + Eq>(items: impl Iterator<Item = T>) -> indexma
     items.for_each(|item| *counts.entry(item).or_default() += 1);
     counts
 }
+
+/// A line for each assumption, however often it is made.
+pub fn assumed<'a>(guesses: impl IntoIterator<Item = &'a String>) -> String {
+    let guesses: indexmap::IndexSet<_> = guesses.into_iter().collect();
+    guesses.into_iter().map(|guess| labelled("assumed: ", guess)).collect()
+}

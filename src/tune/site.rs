@@ -54,7 +54,11 @@ impl Site<'_> {
             workers,
             idle_gpus: 0,
             load: Some(load.clone()),
-            assumptions: self.weights.guess.iter().chain(&self.release.assumed).cloned().collect(),
+            assumptions: self.assumptions(),
         }
+    }
+
+    pub fn assumptions(&self) -> Vec<String> {
+        self.weights.guess.iter().chain(&self.release.assumed).cloned().collect()
     }
 }

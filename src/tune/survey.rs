@@ -10,6 +10,7 @@ pub struct Survey {
     pub rungs: Vec<Rung>,
     /// `None` without a model, and for workers that do not decode.
     pub comparison: Option<Comparison>,
+    pub assumptions: Vec<String>,
 }
 
 /// One size of decode batch.
@@ -30,9 +31,19 @@ pub struct Price {
 }
 
 impl Survey {
-    pub fn new(worker: &Worker, padding: Option<&Padding>, comparison: Option<Comparison>) -> Self {
+    pub fn new(
+        worker: &Worker,
+        padding: Option<&Padding>,
+        comparison: Option<Comparison>,
+        assumptions: &[String],
+    ) -> Self {
         let padding = padding.filter(|_| worker.role != Role::Prefill);
-        Self { worker: worker.clone(), rungs: rungs(worker, padding), comparison }
+        Self {
+            worker: worker.clone(),
+            rungs: rungs(worker, padding),
+            comparison,
+            assumptions: assumptions.to_vec(),
+        }
     }
 }
 

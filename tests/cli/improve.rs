@@ -106,3 +106,14 @@ fn an_unknown_cluster_and_an_existing_file_are_refused() {
         assert!(run.status == 2 && run.stderr.contains(cause), "{}", run.stderr);
     }
 }
+
+#[test]
+fn a_review_says_that_a_newer_version_got_the_newest_rules() {
+    let (master, recipe) = (master(SMALL, &[(2, "16", "good.yaml")]), recipe(2, ""));
+    let files = [("configs/x-master.yaml", master.as_str()), ("good.yaml", recipe.as_str())];
+    for format in ["text", "json"] {
+        let review =
+            run_with(&files, &format!("plan . --config sweep --engine-version 2.0 --format {format}"));
+        assert!(review.stdout.contains("vLLM 0.35, the newest known, for 2.0"), "{}", review.stderr);
+    }
+}

@@ -26,4 +26,5 @@ mod simulate;
 mod startup_logs;
 mod support;
 mod threads;
+mod versions;
 mod what_if;

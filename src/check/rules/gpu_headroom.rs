@@ -1,6 +1,6 @@
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
-use crate::deployment::Knob;
+use crate::deployment::{BudgetRule, Knob};
 use crate::tune::memory::{SAFE_RISK, highest_safe_fraction};
 use crate::units::Bytes;
 
@@ -16,11 +16,34 @@ pub const RULE: Rule = Rule {
     good: Example::Command(
         "--gpu b300 --engine-version 0.27 -- vllm serve moonshotai/Kimi-K3 -tp 8 --gpu-memory-utilization 0.9",
     ),
-    check: Check::Pool(|subject| check(subject).into_iter().collect()),
+    check: Check::Pool(|subject| check(subject).or_else(|| more_than_is_free(subject)).into_iter().collect()),
 };
 
 /// The chance of running out from which a warning is more use than nuisance.
 const LIKELY: f64 = 0.5;
+
+/// An engine that sizes its pool before capture first checks that its whole budget is free, even for a pinned pool.
+fn more_than_is_free(subject: &Subject) -> Option<Fault> {
+    let (worker, ledger) = (subject.worker, &subject.sized.ledger);
+    let checks = worker.budget.checked_at_start && matches!(worker.budget.rule, BudgetRule::Profiled { .. });
+    let (budget, free) = (ledger.total * worker.budget.fraction, ledger.total - ledger.context);
+    let spread = ledger.context * subject.oracle.memory.outside_spread;
+    if !checks || budget - free < spread {
+        return None;
+    }
+    let safe = highest_safe_fraction(subject.oracle, subject.deployment(), subject.pool, SAFE_RISK);
+    let fraction = safe.unwrap_or(1.0).min((100.0 * ((free - spread * 2.0) / ledger.total)).floor() / 100.0);
+    let fix = format!("set {} to {fraction:.2}", worker.origin(Knob::Fraction).name);
+    let fault = Fault::new(
+        Severity::Warning,
+        worker.place(Knob::Fraction),
+        "the memory budget is more than is free at start",
+        fix,
+    );
+    let detail =
+        format!("{} of {} is {budget}, and the context leaves {free}", worker.budget.fraction, ledger.total);
+    Some(fault.because(detail).harm(1.0))
+}
 
 fn check(subject: &Subject) -> Option<Fault> {
     let (worker, ledger) = (subject.worker, &subject.sized.ledger);

@@ -1,7 +1,8 @@
 use super::weights_do_not_fit;
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
-use crate::deployment::Knob;
+use crate::cost::gpu_memory::Ledger;
+use crate::deployment::{Budget, BudgetRule, Knob};
 use crate::tune::memory::{SAFE_RISK, highest_safe_fraction, lowest_fraction_that_starts};
 use crate::units::Bytes;
 
@@ -19,7 +20,8 @@ pub const RULE: Rule = Rule {
 fn check(subject: &Subject) -> Option<Fault> {
     let (worker, ledger) = (subject.worker, &subject.sized.ledger);
     let longest = ledger.footprint.peak(worker.max_len, worker.token_budget);
-    let short = if worker.budget.checked_at_start { longest } else { Bytes::ZERO } - ledger.kv;
+    let needed = if worker.budget.checked_at_start { longest } else { Bytes::ZERO };
+    let short = needed - ledger.kv;
     if short <= Bytes::ZERO || weights_do_not_fit::excess(ledger).is_some() {
         return None;
     }
@@ -40,8 +42,31 @@ fn check(subject: &Subject) -> Option<Fault> {
         ),
     };
     let at = worker.origin(Knob::Fraction).at.unwrap_or_else(|| worker.place(Knob::MaxLen));
-    let fault = Fault::new(Severity::of_shortfall(short.0, ledger.kv_spread.0), at, message, fix(subject));
-    Some(fault.because(format!("{pool}; the request takes {longest}")).harm(short.0))
+    let severity = |ledger: &Ledger| Severity::of_shortfall((needed - ledger.kv).0, ledger.kv_spread.0);
+    let mut detail = format!("{pool}; the request takes {longest}");
+    let older = under_older_versions(subject).filter(|older| severity(older) < severity(ledger));
+    if let Some(older) = &older {
+        detail += &format!(
+            ". The engine's version is assumed, and older ones leave {}; give `--engine-version`",
+            older.kv
+        );
+    }
+    let fault = Fault::new(severity(older.as_ref().unwrap_or(ledger)), at, message, fix(subject));
+    Some(fault.because(detail).harm(short.0))
+}
+
+/// Where sizing after capture is only assumed, the ledger of the versions before it.
+fn under_older_versions(subject: &Subject) -> Option<Ledger> {
+    let worker = subject.worker;
+    (worker.version_assumed && matches!(worker.budget.rule, BudgetRule::AfterCapture { .. })).then(|| {
+        let mut older = worker.clone();
+        older.budget.rule = BudgetRule::Profiled { reserves_graphs: false, margin: 0.0 };
+        // Those versions do not default to the whole GPU.
+        if worker.origin(Knob::Fraction).at.is_none() {
+            older.budget.fraction = Budget::PROFILED_FRACTION;
+        }
+        Ledger::new(subject.deployment(), &older, subject.oracle.memory)
+    })
 }
 
 fn fix(subject: &Subject) -> String {

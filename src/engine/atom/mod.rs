@@ -31,7 +31,7 @@ const DEFAULT_SIZES: [u32; 11] = [1, 2, 4, 8, 16, 32, 48, 64, 128, 256, 512];
 
 impl Rules for Atom {
     fn history(&self) -> History {
-        History { dated: &[], until: 0, newest: Version(0, 1, 0) }
+        History { dated: &[], until: 0, newest: Version(0, 1, 4) }
     }
 
     fn image(&self, _: Version, _: Vendor) -> String {
@@ -81,7 +81,7 @@ impl Rules for Atom {
             ..Cache::new(context.kv_format(flags.text("kv-cache-dtype")?.as_deref()))
         };
         if flags.text("kv-transfer-config")?.is_some_and(|config| config.contains("lmcache")) {
-            let pool = lmcache::pool(&flags, context, &mut worker)?;
+            let pool = lmcache::pool(&flags, context, true, &mut worker)?;
             worker.host_pools.extend(pool);
         }
         Ok(worker)

@@ -19,15 +19,20 @@ pub fn read(flags: &Flags) -> Result<Option<DraftRequest>> {
         };
     };
     let tree = flags.ranks("speculative-eagle-topk")? > 1;
-    // The flag that sets the length, what it counts beyond the draft, and its default.
-    let (name, extra, default) = match method {
-        DraftMethod::Dspark => ("speculative-dspark-block-size", 0, 7),
-        DraftMethod::Dflash | DraftMethod::Ngram => ("speculative-num-draft-tokens", 1, 16),
-        _ if tree => ("speculative-num-draft-tokens", 1, 4),
-        _ => ("speculative-num-steps", 0, 3),
+    // The flags that can set the length, what each counts beyond the draft, and the default length.
+    const VERIFIED: (&str, u32) = ("speculative-num-draft-tokens", 1);
+    let (usual, other, default) = match method {
+        DraftMethod::Dspark => (("speculative-dspark-block-size", 0), Some(VERIFIED), 7),
+        DraftMethod::Dflash => (VERIFIED, Some(("speculative-dflash-block-size", 1)), 15),
+        DraftMethod::Ngram => (VERIFIED, None, 11),
+        _ if tree => (VERIFIED, None, 3),
+        _ => (("speculative-num-steps", 0), None, 3),
     };
+    let is_given = |(name, _): &(&str, u32)| flags.all(name).next().is_some();
+    let (name, extra) = other.filter(|other| is_given(other) && !is_given(&usual)).unwrap_or(usual);
     let given = flags.get(name)?;
-    let len = flags::read(&given, |given| given.whole(1 + extra, LARGEST_DRAFT))?.unwrap_or(default) - extra;
+    let len =
+        flags::read(&given, |given| given.whole(1 + extra, LARGEST_DRAFT))?.map_or(default, |n| n - extra);
     let simulated = flags.env(LENGTH)?;
     Ok(Some(DraftRequest {
         identity: DraftIdentity {

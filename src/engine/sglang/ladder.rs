@@ -28,13 +28,9 @@ pub fn largest(flags: &Flags, context: Context, worker: &Worker) -> Result<u32> 
     let follows_limit = context.release.version >= V1 && flags.get("max-running-requests")?.is_some();
     let default = match (context.gpu.memory_gib, worker.layout.stage_gpus() < 4) {
         _ if follows_limit => worker.max_seqs,
-        (..60.0, small) => {
-            if small {
-                32
-            } else {
-                160
-            }
-        }
+        (..60.0, true) if context.release.version >= V1 => 128,
+        (..60.0, true) => 32,
+        (..60.0, false) => 160,
         (..160.0, true) => 256,
         _ => 512,
     };
@@ -92,22 +88,40 @@ pub fn capture(flags: &Flags, context: Context, worker: &mut Worker) -> Result<(
     Ok(())
 }
 
-/// Prefill graphs count tokens. They are on by default from 0.5.10, for the plainer set-ups only.
+/// From 0.5.10 for the plainer set-ups, and in 1.0 for most. Source: `disable_breakable_cudagraph_if_incompatible`.
+fn graphs_prefill_by_default(flags: &Flags, context: Context, worker: &Worker) -> Result<bool> {
+    let (version, layout) = (context.release.version, worker.layout);
+    let Some(model) = context.model().filter(|model| model.vision_params == 0.0) else { return Ok(false) };
+    if version < v(10) || context.gpu.vendor != Vendor::Nvidia || layout.pp > 1 {
+        return Ok(false);
+    }
+    if version < V1 {
+        let dense = model.attention.iter().all(|group| group.indexer().is_none());
+        return Ok(dense && layout.dp == 1 && !uses_all_to_all(flags)?);
+    }
+    let tried =
+        ["none", "deepep", "deepep_v2", "megamoe", "flashinfer_nvlink_one_sided", "flashinfer_megamoe"];
+    let trtllm_mla = flags
+        .text("attention-backend")?
+        .map_or(context.gpu.architecture == "sm100", |name| name == "trtllm_mla");
+    let excluded = context.model_is(&["deepseek_v4", "deepseek_v41"])
+        || (trtllm_mla && context.model_is(&["deepseek_v3"]));
+    Ok(!excluded
+        && layout.dcp == 1
+        && !flags.is_on("enable-two-batch-overlap")
+        && flags.text("moe-a2a-backend")?.is_none_or(|name| tried.contains(&name.as_str())))
+}
+
+/// Prefill graphs count tokens.
 fn prefill_sizes(flags: &Flags, context: Context, worker: &Worker) -> Result<Vec<u32>> {
     let backend = setting(flags, "prefill.backend", "cuda-graph-backend-prefill")?;
     let switches = ["disable-cuda-graph", "disable-prefill-cuda-graph", "disable-piecewise-cuda-graph"];
-    let plain = context.release.version >= v(10)
-        && context.gpu.vendor == Vendor::Nvidia
-        && worker.layout.dp * worker.layout.pp == 1
-        && !uses_all_to_all(flags)?
-        && context
-            .model()
-            .is_some_and(|m| m.vision_params == 0.0 && m.attention.iter().all(|a| a.indexer().is_none()));
-    let wanted = backend.map_or(plain, |backend| backend.text() != "disabled");
+    let wanted = backend
+        .map_or(graphs_prefill_by_default(flags, context, worker)?, |backend| backend.text() != "disabled");
     if !wanted || worker.role == Role::Decode || switches.iter().any(|name| flags.is_on(name)) {
         return Ok(Vec::new());
     }
-    let latent_cap = if context.release.version >= V1 { 8192 } else { 2048 };
+    let latent_cap = if context.release.version >= v(23) { 8192 } else { 2048 };
     let cap =
         if context.model().is_some_and(|model| model.has_latent_cache()) { latent_cap } else { 1 << 17 };
     let maximum = read(&setting(flags, "prefill.max_bs", "cuda-graph-max-bs-prefill")?, Given::batch)?;

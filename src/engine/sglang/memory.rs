@@ -2,7 +2,7 @@
 //!
 //! Source: `_handle_gpu_memory_settings`, `handle_max_mamba_cache` and `pool_configurator.py`.
 
-use super::{V1, ladder, v};
+use super::{DRAFTING_REQUESTS, V1, ladder, v};
 use crate::catalog::{DraftMethod, Vendor};
 use crate::deployment::{Budget, BudgetRule, Cache, Role, StatePool, Windows, Worker};
 use crate::engine::Context;
@@ -21,7 +21,8 @@ pub fn budget(flags: &Flags, context: Context, worker: &Worker) -> Result<Budget
         .map_or(context.gpu.vendor == Vendor::Amd && !sparse, |name| name == "aiter");
     let opted_out =
         flags.env("SGLANG_AITER_HONOR_EXPLICIT_MEM_FRACTION")?.is_some_and(|given| given.is_true());
-    let scaled = aiter && worker.max_len > 8192 && !(opted_out && context.release.version >= V1);
+    let scaled =
+        aiter && worker.max_len > 8192 && !(opted_out && given.is_some() && context.release.version >= v(19));
     let symmetric = read(&flags.env("SGLANG_SYMM_MEM_PREALLOC_GB_SIZE")?, Given::amount)?.unwrap_or(4.0);
     Ok(Budget {
         scale: if scaled { 0.85 } else { 1.0 },
@@ -38,8 +39,16 @@ fn default_fraction(flags: &Flags, context: Context, worker: &Worker) -> Result<
     let (decodes_only, prefills_only) =
         (by_role && worker.role == Role::Decode, by_role && worker.role == Role::Prefill);
     let dp = f64::from(worker.layout.dp);
-    let tokens = if decodes_only { worker.max_seqs * worker.width() } else { worker.token_budget };
-    let batch = if prefills_only { 0.0 } else { f64::from(ladder::largest(flags, context, worker)?) };
+    let largest = ladder::largest(flags, context, worker)?;
+    let requests = read(&flags.get("max-running-requests")?, Given::batch)?
+        .or(worker.draft.as_ref().map(|_| DRAFTING_REQUESTS));
+    let tokens = match context.release.version {
+        _ if decodes_only => requests.unwrap_or(largest) * worker.width(),
+        // From 1.0 this is the chunk of all ranks together.
+        version if version >= V1 => worker.token_budget.saturating_mul(worker.layout.dp),
+        _ => worker.token_budget,
+    };
+    let batch = if prefills_only { 0.0 } else { f64::from(largest) };
     let gathered = if dp == 1.0 { 0.0 } else { batch * dp * if batch > 300.0 { 4.5 } else { 3.0 } };
     let latent = context.model().is_some_and(|model| model.has_latent_cache());
     let prefill_graphs = match worker.graphs.piecewise.len() {
@@ -51,7 +60,7 @@ fn default_fraction(flags: &Flags, context: Context, worker: &Worker) -> Result<
     let floor = if context.gpu.memory_gib > 60.0 { 10240.0 } else { 0.0 };
     let extra = match worker.draft.as_ref().map(|draft| draft.identity.method) {
         _ if by_role => {
-            if flags.text("moe-a2a-backend")?.as_deref() == Some("deepep") {
+            if !prefills_only && flags.text("moe-a2a-backend")?.as_deref() == Some("deepep") {
                 2048.0
             } else {
                 0.0
@@ -76,11 +85,11 @@ pub fn cache(flags: &Flags, context: Context, worker: &Worker) -> Result<Cache> 
     let plain_by_default = context.gpu.architecture == "sm100" || context.gpu.vendor == Vendor::Amd;
     let plain = backend.map_or(plain_by_default, |name| matches!(name.as_str(), "trtllm" | "tilelang"));
     let window_ratio = read(&flags.get("swa-full-tokens-ratio")?, Given::amount)?;
-    let strategy = flags.text("mamba-radix-cache-strategy")?.or(flags.text("mamba-scheduler-strategy")?);
     let slots =
         read(&flags.get("max-mamba-cache-size")?, Given::count)?.map(|slots| slots / worker.layout.dp);
     let one_each = !prefix_caching && worker.origin(crate::deployment::Knob::MaxSeqs).at.is_some();
-    let ratio = read(&flags.get("mamba-full-memory-ratio")?, Given::amount)?.unwrap_or(0.9);
+    let usual = if context.release.version >= V1 && context.model_is(&["glm5_next"]) { 0.25 } else { 0.9 };
+    let ratio = read(&flags.get("mamba-full-memory-ratio")?, Given::amount)?.unwrap_or(usual);
     Ok(Cache {
         packed: compressed || !plain,
         fp4_indexer: flags.is_on("enable-deepseek-v4-fp4-indexer"),
@@ -94,16 +103,26 @@ pub fn cache(flags: &Flags, context: Context, worker: &Worker) -> Result<Cache> 
         } else {
             4.0
         }),
-        states_per_request: match strategy.as_deref() {
-            _ if !prefix_caching => 1,
-            Some("extra_buffer") => 5,
-            _ => 3,
-        },
+        states_per_request: if prefix_caching { cached_states(flags, context)? } else { 1 },
         draft_states: !flags.is_on("enable-linear-replayssm-spec"),
         state_pool: slots
             .or(one_each.then_some(worker.max_seqs))
             .map_or(StatePool::Ratio(ratio), StatePool::Slots),
         prefix_caching,
         ..Cache::new(context.kv_format(flags.text("kv-cache-dtype")?.as_deref()))
+    })
+}
+
+/// State slots for each running request with the radix cache on. Source: `_calculate_mamba_ratio`.
+fn cached_states(flags: &Flags, context: Context) -> Result<u32> {
+    let strategy = flags.text("mamba-radix-cache-strategy")?.or(flags.text("mamba-scheduler-strategy")?);
+    let overlaps = !flags.is_on("disable-overlap-schedule");
+    let buffered =
+        context.release.version >= v(17) && context.model_is(&["qwen3_5_moe", "qwen4_exp", "glm5_next"]);
+    Ok(match strategy.as_deref().unwrap_or("auto") {
+        "auto" if buffered && overlaps => 5,
+        "extra_buffer" if overlaps => 5,
+        "extra_buffer" | "extra_buffer_lazy" => 4,
+        _ => 3,
     })
 }

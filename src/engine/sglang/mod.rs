@@ -4,6 +4,7 @@ mod draft;
 mod ladder;
 mod memory;
 mod offload;
+mod refusals;
 mod spelling;
 mod write;
 
@@ -23,6 +24,8 @@ const fn v(patch: u32) -> Version {
 }
 
 const V1: Version = Version(1, 0, 0);
+/// The request limit of a launch that drafts and states none.
+const DRAFTING_REQUESTS: u32 = 48;
 
 impl Rules for Sglang {
     fn history(&self) -> History {
@@ -74,13 +77,13 @@ impl Rules for Sglang {
         // Without DP attention, `dp-size` starts whole replicas.
         worker.count = if layout.dp > 1 { 1 } else { flags.ranks("dp-size")? };
         worker.mixes_prefill = flags.is_on("enable-mixed-chunk");
-        worker.loads_vision = !flags.is_on("language-only");
+        worker.loads_vision = !flags.is_on("language-only") && !flags.is_on("language-model-only");
         limits(&flags, context, &mut worker)?;
         ladder::capture(&flags, context, &mut worker)?;
         worker.cache = memory::cache(&flags, context, &worker)?;
         worker.budget = memory::budget(&flags, context, &worker)?;
         offload::add_pools(&flags, context, &mut worker)?;
-        refusals(&flags, context, &mut worker)?;
+        refusals::add(&flags, context, &mut worker)?;
         Ok(worker)
     }
 
@@ -122,11 +125,11 @@ fn limits(flags: &Flags, context: Context, worker: &mut Worker) -> Result<()> {
     let (length, requests, chunk) = (length?, requests?, chunk?);
     worker.max_len = read(&length, Given::count)?.unwrap_or(worker.max_len);
 
-    let total = read(&requests, Given::batch)?.or(worker.draft.as_ref().map(|_| 48));
+    let total = read(&requests, Given::batch)?.or(worker.draft.as_ref().map(|_| DRAFTING_REQUESTS));
     // Unset, it is 512 x pool tokens / context within 2048 to 4096, which only a short context lifts.
     let unset = if worker.max_len <= 1 << 17 { 4096 } else { 2048 };
     worker.max_seqs = total.map_or(unset, |total| (total / dp).max(1));
-    if let Some(total) = total.filter(|total| *total < dp) {
+    if let Some(total) = total.filter(|total| *total < dp && context.release.version < v(23)) {
         let cause =
             format!("max-running-requests is a total, and {total} over {dp} DP ranks leaves each with none");
         let fix = format!("set max-running-requests to {dp} or more");
@@ -156,31 +159,5 @@ fn limits(flags: &Flags, context: Context, worker: &mut Worker) -> Result<()> {
         (Knob::MaxSeqs, total_of("max-running-requests", &requests)),
         (Knob::TokenBudget, total_of("chunked-prefill-size", &chunk)),
     ]);
-    Ok(())
-}
-
-fn refusals(flags: &Flags, context: Context, worker: &mut Worker) -> Result<()> {
-    let (gpus, dp) = (flags.ranks("tp-size")?, worker.layout.dp);
-    if gpus % dp != 0 {
-        let cause = format!("a DP size of {dp} does not divide tp-size {gpus}, which counts all of its GPUs");
-        let fix = format!("set tp-size to a multiple of {dp}");
-        worker.objections.push(Objection::new(Topic::Refused, &worker.place(Knob::Layout), cause, fix));
-    }
-    let version = context.release.version;
-    let removed = [
-        ("enable-dp-attention", format!("--attn-dp-size {dp}")),
-        ("disable-cuda-graph", "--disable-decode-cuda-graph and --disable-prefill-cuda-graph".into()),
-    ];
-    for (name, instead) in removed.iter().filter(|_| version >= V1) {
-        let refuse = |flag: &super::Flag| {
-            Objection::new(
-                Topic::FlagRefused,
-                &flag.at,
-                format!("SGLang {version} refuses --{name}"),
-                format!("use {instead}"),
-            )
-        };
-        worker.objections.extend(flags.all(name).next_back().map(|flag| refuse(flag).by_version()));
-    }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! SGLang's HiCache, and Mooncake behind it. Source: `HostKVCache` and `hybrid_pool_assembler.py`.
 
-use super::{V1, v};
+use super::v;
 use crate::catalog::{Attention, Drafter};
 use crate::deployment::{HostPool, HostSize, KvFormat, Objection, Origin, Topic, Worker};
 use crate::engine::flags::{Flags, Given, place, read};
@@ -8,16 +8,16 @@ use crate::engine::{Context, Launch, Settings, mooncake};
 use crate::error::Result;
 use crate::units::{Bytes, GB, GIB};
 
+const SWITCH: &str = "enable-hierarchical-cache";
+
 pub fn add_pools(flags: &Flags, context: Context, worker: &mut Worker) -> Result<()> {
-    let Some(switch) = flags.all("enable-hierarchical-cache").next_back() else { return Ok(()) };
+    let Some(switch) = flags.all(SWITCH).next_back().filter(|_| flags.is_on(SWITCH)) else { return Ok(()) };
     let size = flags.get("hicache-size")?;
     let pool = match read(&size, Given::amount)?.filter(|gb| *gb > 0.0) {
         Some(gb) => {
             if let Some(at) = place(&size).filter(|_| needs_ratio(context)) {
                 let cause = "SGLang refuses hicache-size for this model's compressed cache";
-                worker
-                    .objections
-                    .push(Objection::new(Topic::FlagRefused, at, cause, "use hicache-ratio").by_version());
+                worker.objections.push(Objection::new(Topic::FlagRefused, at, cause, "use hicache-ratio"));
             }
             let drafter = worker.draft.as_ref().and_then(|draft| draft.drafter.as_ref());
             let unit = GB * side_pools(context, worker.cache.format, drafter);
@@ -27,7 +27,7 @@ pub fn add_pools(flags: &Flags, context: Context, worker: &mut Worker) -> Result
             let ratio = flags.get("hicache-ratio")?;
             let share = read(&flags.get("hicache-host-memory-fraction")?, Given::fraction)?;
             let size = match read(&ratio, Given::amount)? {
-                None if share.is_some() || context.release.version >= V1 => {
+                None if share.is_some() || context.release.version >= v(21) => {
                     HostSize::TimesGpuPoolWithin(2.0, share.unwrap_or(0.8))
                 }
                 ratio => HostSize::TimesGpuPool(ratio.unwrap_or(2.0)),
@@ -39,13 +39,12 @@ pub fn add_pools(flags: &Flags, context: Context, worker: &mut Worker) -> Result
     worker.host_pools.push(pool);
 
     if flags.text("hicache-storage-backend")?.as_deref() == Some("mooncake") {
-        let segment = mooncake::setting(flags.launch, mooncake::SEGMENT)?
-            .or(flags.env("MOONCAKE_GLOBAL_SEGMENT_SIZE")?);
+        let segment = segment(flags)?;
         // Unlike vLLM's, this segment is divided among the ranks.
-        let stages = if context.release.version >= V1 { worker.layout.pp } else { 1 };
+        let stages = if context.release.version >= v(19) { worker.layout.pp } else { 1 };
         let ranks = f64::from(worker.layout.stage_gpus() * stages);
         let total = read(&segment, |given| {
-            mooncake::size(given).ok_or_else(|| given.invalid("a size such as 64gb"))
+            mooncake::whole_size(given).ok_or_else(|| given.invalid("a whole size such as 64gb"))
         })?;
         let origin = Origin::new(mooncake::SEGMENT, place(&segment));
         let pool =
@@ -60,14 +59,28 @@ pub fn add_pools(flags: &Flags, context: Context, worker: &mut Worker) -> Result
     Ok(())
 }
 
+/// The backend's extra config counts if it names a server, and then nothing else does.
+fn segment(flags: &Flags) -> Result<Option<Given>> {
+    let extra =
+        flags.all("hicache-storage-backend-extra-config").next_back().and_then(|flag| flags.json(flag).ok());
+    let names_server =
+        |extra: &Given| extra.key("master_server_address").or(extra.key("client_server_address")).is_some();
+    Ok(match extra.filter(names_server) {
+        Some(extra) => extra.key(mooncake::SEGMENT),
+        None => {
+            mooncake::setting(flags.launch, mooncake::SEGMENT)?.or(flags.env("MOONCAKE_GLOBAL_SEGMENT_SIZE")?)
+        }
+    })
+}
+
 fn needs_ratio(context: Context) -> bool {
-    context.model_is(&["deepseek_v4"]) && context.release.version < V1
+    context.model_is(&["deepseek_v4"])
 }
 
 /// Rounded down, so that the pool and its side pools stay within the planned size.
 pub fn write(launch: &mut Launch, settings: &Settings, context: Context) {
     let Some((_, size)) = settings.offload else { return };
-    launch.switch("enable-hierarchical-cache", true);
+    launch.switch(SWITCH, true);
     if needs_ratio(context) {
         launch.set(
             "hicache-ratio",

@@ -1,5 +1,6 @@
 //! Spelling a plan's settings as an SGLang launch.
 
+use super::refusals::needs_own_head;
 use super::{V1, offload, v};
 use crate::catalog::DraftMethod;
 use crate::engine::{Context, Engine, Launch, Settings};
@@ -32,6 +33,7 @@ pub fn write(settings: &Settings, context: Context) -> Launch {
         };
         launch.set("speculative-algorithm", Some(algorithm));
         launch.set("speculative-draft-model-path", drafter.id.as_ref());
+        launch.switch("enable-dp-lm-head", layout.dp > 1 && needs_own_head(drafter.method, version));
         if drafter.method == DraftMethod::Dspark {
             launch.set("speculative-dspark-block-size", Some(len));
         } else {

@@ -24,7 +24,7 @@ pub fn read(options: &Options) -> Result<Option<DraftRequest>> {
         method => method.ok_or_else(|| kind.invalid("a known method"))?,
     };
     let model = key("speculative_model")?.or(key("speculative_model_dir")?).map(|given| given.text());
-    let forced = options.flags.env(FORCED)?;
+    let forced = options.env(FORCED)?;
     let request = DraftRequest {
         identity: DraftIdentity { method, model, sampler: None, verifier: None, kv_dtype: None },
         len,

@@ -15,7 +15,7 @@ pub fn capture(options: &Options, worker: &mut Worker) -> Result<()> {
     worker.origins.push((Knob::Ladder, Origin::new(if list.is_some() { LIST } else { MAXIMUM }, at)));
     worker.graphs.unit = LadderUnit::Requests;
     // Only an explicit null turns graphs off.
-    if config.is_none() && options.flags.all("cuda-graph-config").next().is_some() {
+    if config.is_none() && options.flag(CONFIG).is_some() {
         return Ok(());
     }
     let pads = options.is_on("cuda_graph_config.enable_padding")?;

@@ -35,7 +35,7 @@ impl Rules for Trtllm {
 
     fn outline(&self, launch: &Launch) -> Result<Outline> {
         let launch = options::with_config_file(launch)?;
-        let options = Options::new(&launch);
+        let options = Options::new(&launch, None);
         let dp_attention = options.is_on("enable_attention_dp")?;
         Ok(Outline { dp_attention, ..Outline::new(layout(&options)?, draft::read(&options)?) })
     }
@@ -47,7 +47,7 @@ impl Rules for Trtllm {
 
     fn read(&self, launch: &Launch, context: Context) -> Result<Worker> {
         let launch = options::with_config_file(launch)?;
-        let options = Options::new(&launch);
+        let options = Options::new(&launch, Some(context.release));
         let mut worker = context.worker(&launch, layout(&options)?, draft::read(&options)?);
         worker.max_seqs = read(&options.get("max_batch_size")?, Given::batch)?.unwrap_or(2048);
         worker.token_budget = read(&options.get("max_num_tokens")?, Given::count)?.unwrap_or(8192);
@@ -72,13 +72,13 @@ impl Rules for Trtllm {
 }
 
 fn layout(options: &Options) -> Result<Layout> {
-    let gpus = options.flags.ranks("tensor-parallel-size")?;
+    let gpus = options.ranks("tensor_parallel_size")?;
     let dp = if options.is_on("enable_attention_dp")? { gpus } else { 1 };
     Ok(Layout {
         tp: gpus / dp,
         dp,
-        pp: options.flags.ranks("pipeline-parallel-size")?,
-        ep: read(&options.get("moe_expert_parallel_size")?, Given::ranks)?.unwrap_or(1),
+        pp: options.ranks("pipeline_parallel_size")?,
+        ep: options.ranks("moe_expert_parallel_size")?,
         dcp: 1,
     })
 }
@@ -87,7 +87,7 @@ fn layout(options: &Options) -> Result<Layout> {
 fn memory(options: &Options, context: Context, worker: &mut Worker) -> Result<()> {
     const FRACTION: &str = "free_gpu_memory_fraction";
     let key = |name: &str| options.get(&format!("kv_cache_config.{name}"));
-    let fraction = key(FRACTION)?.or(options.get(FRACTION)?);
+    let fraction = options.cache_setting(FRACTION, FRACTION)?;
     worker.origins.push((Knob::Fraction, Origin::new(FRACTION, place(&fraction))));
     worker.budget = Budget {
         max_tokens: read(&key("max_tokens")?, Given::count)?,
@@ -98,7 +98,9 @@ fn memory(options: &Options, context: Context, worker: &mut Worker) -> Result<()
         prefix_caching: key("enable_block_reuse")?.is_none_or(|reuse| reuse.is_true()),
         state_value: Bytes(if half_state { 2.0 } else { 4.0 }),
         state_pool: StatePool::Slots(worker.max_seqs),
-        ..Cache::new(context.kv_format(key("dtype")?.map(|dtype| dtype.text()).as_deref()))
+        ..Cache::new(context.kv_format(
+            options.cache_setting("dtype", "kv_cache_dtype")?.map(|dtype| dtype.text()).as_deref(),
+        ))
     };
     let host = key("host_cache_size")?;
     let pool = |size: f64| {

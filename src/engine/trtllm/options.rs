@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 
 use crate::engine::flags::{Flags, Given, Spelling};
-use crate::engine::{Launch, config_file};
+use crate::engine::{Flag, Launch, Release, Version, config_file};
 use crate::error::Result;
 
 const FILE_FLAGS: [&str; 2] = ["config", "extra-llm-api-options"];
+/// Flags win over the file from June 2026. The first candidate with that change is taken from its date.
+const FLAGS_WIN: (Version, u32) = (Version(1, 3, 0), 18);
 
 pub static SPELLING: Spelling = Spelling {
     known: &[],
@@ -20,7 +22,7 @@ pub static SPELLING: Spelling = Spelling {
     suffixes: &[],
 };
 
-/// The file's settings go last. They replace the command line's, in all but the latest revisions.
+/// The launch with its file's settings as more flags.
 pub fn with_config_file(launch: &Launch) -> Result<Cow<'_, Launch>> {
     Ok(match config_file::flags(launch, &FILE_FLAGS)? {
         Some(from_file) => {
@@ -38,19 +40,29 @@ pub fn inline_config_file(launch: &mut Launch) -> Result<()> {
 }
 
 pub struct Options<'a> {
-    pub flags: Flags<'a>,
+    flags: Flags<'a>,
+    flags_win: bool,
 }
 
 impl<'a> Options<'a> {
-    pub fn new(launch: &'a Launch) -> Self {
-        Self { flags: Flags::new(launch, &SPELLING) }
+    /// Without a release, the newest rules apply.
+    pub fn new(launch: &'a Launch, release: Option<&Release>) -> Self {
+        let flags_win = release.is_none_or(|it| (it.version, it.candidate.unwrap_or(u32::MAX)) >= FLAGS_WIN);
+        Self { flags: Flags::new(launch, &SPELLING), flags_win }
+    }
+
+    /// The use of a top-level option that counts.
+    pub fn flag(&self, name: &str) -> Option<&'a Flag> {
+        self.flags.all(&name.replace('_', "-")).max_by_key(|flag| flag.in_file != self.flags_win)
     }
 
     /// A value such as `kv_cache_config.dtype`, at its own line. Null counts as absent.
     pub fn get(&self, path: &str) -> Result<Option<Given>> {
+        if let Some(given) = self.overridden(path)? {
+            return Ok(Some(given).filter(|given| given.text() != "null"));
+        }
         let (top, rest) = path.split_once('.').unwrap_or((path, ""));
-        let flag = self.flags.all(&top.replace('_', "-")).next_back().filter(|flag| flag.text() != "null");
-        let Some(flag) = flag else { return Ok(None) };
+        let Some(flag) = self.flag(top).filter(|flag| flag.text() != "null") else { return Ok(None) };
         if rest.is_empty() {
             return self.flags.given(flag).map(Some);
         }
@@ -60,6 +72,31 @@ impl<'a> Options<'a> {
             .json(flag)?
             .key(rest)
             .map(|given| Given { at: line.unwrap_or(&given.at).clone(), ..given }))
+    }
+
+    /// `--set PATH=VALUE` wins over everything else.
+    fn overridden(&self, path: &str) -> Result<Option<Given>> {
+        let value =
+            |flag: &'a Flag| Some((flag, flag.text().strip_prefix(path)?.strip_prefix('=')?.to_owned()));
+        let Some((flag, text)) = self.flags.all("set").rev().find_map(value) else { return Ok(None) };
+        Ok(Some(Given { name: path.into(), value: text.into(), ..self.flags.given(flag)? }))
+    }
+
+    /// A key of `kv_cache_config` that has a flag of its own too.
+    pub fn cache_setting(&self, key: &str, flag: &str) -> Result<Option<Given>> {
+        let path = format!("kv_cache_config.{key}");
+        let (nested, own) = (self.get(&path)?, self.get(flag)?);
+        let yields = self.flags_win && self.flag("kv_cache_config").is_some_and(|config| config.in_file);
+        Ok(self.overridden(&path)?.or(if yields { own.or(nested) } else { nested.or(own) }))
+    }
+
+    /// A parallel size, which is 1 unless given.
+    pub fn ranks(&self, name: &str) -> Result<u32> {
+        Ok(self.get(name)?.as_ref().map(Given::ranks).transpose()?.unwrap_or(1))
+    }
+
+    pub fn env(&self, name: &str) -> Result<Option<Given>> {
+        self.flags.env(name)
     }
 
     pub fn is_on(&self, path: &str) -> Result<bool> {

@@ -9,11 +9,12 @@ use crate::error::Result;
 use crate::source::Span;
 
 pub const CONFIG: &str = "speculative-config";
-const LENGTH: &str = "synthetic_acceptance_length";
+pub const LENGTH: &str = "synthetic_acceptance_length";
 
 pub fn read(flags: &Flags) -> Result<Option<DraftRequest>> {
     let config = spelling::config(flags, CONFIG)?;
-    let key = |name: &str| config.as_ref().and_then(|config| config.key(name));
+    let key =
+        |name: &str| config.as_ref().and_then(|it| it.key(name).or_else(|| it.key(&name.replace('_', "-"))));
     let text = |name: &str| key(name).map(|given| given.text());
     let len = key("num_speculative_tokens").or(flags.get("spec-tokens")?);
     if config.is_none() && len.is_none() {

@@ -197,14 +197,16 @@ impl Ladder<'_> {
         let Self { seqs, tokens, width, .. } = *self;
         let [request_list, most_requests, token_cap, prefill_list, most_prefill] = keys;
         let old_keys = self.list.is_some() || self.maximum.is_some();
-        if old_keys && keys.iter().any(Option::is_some) {
+        if old_keys
+            && [request_list, most_requests, prefill_list, most_prefill].iter().any(|key| key.is_some())
+        {
             let cause = format!("{LIST} and {MAXIMUM} cannot be mixed with the decode and prefill keys");
             return Ok(Err((cause, "use one set of keys".into())));
         }
         let walks = self.is_blackwell() && !old_keys;
         let top = sizes.last().copied().unwrap_or(0);
         let requests: Sizes = match (read(request_list, Given::sizes)?, read(most_requests, Given::batch)?) {
-            (Some(list), _) => list.into_iter().collect(),
+            (Some(list), _) => list.into_iter().filter(|size| *size <= seqs).collect(),
             (None, most) if walks || most.is_some() => {
                 walk(most.unwrap_or(seqs).min(seqs), |x| 0.65 * x.powf(2.0 / 3.0))
             }
@@ -217,6 +219,16 @@ impl Ladder<'_> {
             }),
             (None, _) => sizes,
         };
+        for (sizes, list, most) in
+            [(&requests, request_list, most_requests), (&prefill, prefill_list, most_prefill)]
+        {
+            if let (Some(list), Some(most), Some(largest)) = (list, most, sizes.last())
+                && *largest > most.batch()?
+            {
+                let cause = format!("{} holds {largest}, which is above {}", list.name, most.name);
+                return Ok(Err((cause, format!("remove {}", most.name))));
+            }
+        }
         let cap = read(token_cap, Given::count)?.unwrap_or(if walks { 8192 } else { tokens });
         let most = seqs.min(tokens.min(cap) / width);
         Ok(Ok((requests.iter().map(|n| most.min(*n) * width).filter(|size| *size > 0).collect(), prefill)))

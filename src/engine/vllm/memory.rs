@@ -15,6 +15,29 @@ pub fn fits_itself(length: &Given) -> bool {
     matches!(length.text().as_str(), "-1" | "auto")
 }
 
+pub const EXTENSIBLE: &str = "enable-extensible-kv-cache";
+
+/// What keeps the pool from being sized after capture. Source: `_resolve_extensible_kv_cache`.
+pub fn fixed_pool_cause(reading: &Reading) -> Result<Option<String>> {
+    let Reading { flags, context, .. } = reading;
+    for name in ["kv-cache-memory-bytes", "num-gpu-blocks-override"] {
+        if flags.get(name)?.is_some() {
+            return Ok(Some(format!("--{name}")));
+        }
+    }
+    if flags.is_on("enable-elastic-ep") {
+        return Ok(Some("--enable-elastic-ep".into()));
+    }
+    Ok(connectors(reading)?.iter().find_map(|connector| {
+        let name = connector.key("kv_connector")?.text();
+        let registers = ["Nixl", "Mooncake", "MoRIIO", "UMBP"].iter().any(|start| name.starts_with(start));
+        let own_pool =
+            connector.key("kv_connector_extra_config.custom_mem_pool").is_some_and(|it| it.is_true());
+        (name.starts_with("LMCacheMP") || own_pool || (registers && context.gpu.vendor == Vendor::Amd))
+            .then_some(name)
+    }))
+}
+
 pub fn budget(reading: &Reading, v2: bool) -> Result<Budget> {
     let Reading { flags, context, version, .. } = reading;
     let rocm = context.gpu.vendor == Vendor::Amd;
@@ -27,21 +50,13 @@ pub fn budget(reading: &Reading, v2: bool) -> Result<Budget> {
         20.. => !v2 && (!rocm || *version >= v(26)) && estimates != Some(false),
         _ => false,
     };
-    let fixed_mapping = connectors(reading)?.iter().any(|connector| {
-        let name = connector.key("kv_connector").map(|name| name.text()).unwrap_or_default();
-        name.starts_with("LMCacheMP")
-            || (rocm && ["Nixl", "Mooncake", "MoRIIO"].iter().any(|n| name.starts_with(n)))
-    });
-    let after_capture = *version >= v(34)
-        && pinned.is_none()
-        && !fixed_mapping
-        && !flags.is_on("enable-elastic-ep")
-        && flags.switch("enable-extensible-kv-cache") != Some(false);
+    let after_capture =
+        *version >= v(34) && flags.switch(EXTENSIBLE) != Some(false) && fixed_pool_cause(reading)?.is_none();
     let (rule, default) = match after_capture {
         true => (BudgetRule::AfterCapture { least_margin: GIB * if rocm { 3.0 } else { 1.0 } }, 1.0),
         false => (
             BudgetRule::Profiled { reserves_graphs, margin: 0.0 },
-            if *version >= v(20) { 0.92 } else { 0.9 },
+            if *version >= v(20) { Budget::PROFILED_FRACTION } else { 0.9 },
         ),
     };
     let fraction = read(&flags.get("gpu-memory-utilization")?, Given::fraction)?.unwrap_or(default);
@@ -59,7 +74,7 @@ pub fn budget(reading: &Reading, v2: bool) -> Result<Budget> {
     })
 }
 
-pub fn cache(reading: &Reading) -> Result<Cache> {
+pub fn cache(reading: &Reading, v2: bool) -> Result<Cache> {
     let Reading { flags, context, version, .. } = reading;
     let hybrid = context.model().is_some_and(|model| model.has_linear_attention());
     let prefix_caching = flags.switch("enable-prefix-caching").unwrap_or(!hybrid || *version >= v(28));
@@ -68,7 +83,9 @@ pub fn cache(reading: &Reading) -> Result<Cache> {
     let backend =
         flags.text("attention-backend")?.or(key("backend").map(|given| given.text())).unwrap_or_default();
     let dtype = flags.text("kv-cache-dtype")?;
-    let overlaps_steps = *version >= v(26) && flags.switch("async-scheduling") != Some(false);
+    let stages = flags.ranks("pipeline-parallel-size")?;
+    let overlaps_steps = flags.switch("async-scheduling") != Some(false) && (v2 || stages == 1);
+    let batches_in_flight = if *version >= v(26) { stages + u32::from(overlaps_steps) } else { 1 };
     let half_state = flags.text("mamba-ssm-cache-dtype")?.is_some_and(|dtype| dtype.ends_with("16"));
     Ok(Cache {
         packed: dtype.as_deref() == Some("fp8_ds_mla") || !backend.starts_with("FLASHINFER"),
@@ -76,7 +93,7 @@ pub fn cache(reading: &Reading) -> Result<Cache> {
             || key("indexer_kv_dtype").is_some_and(|given| given.text().contains("fp4")),
         windows: match flags.is_on("disable-hybrid-kv-cache-manager") {
             true => Windows::Whole,
-            false => Windows::Paged { batches_in_flight: if overlaps_steps { 2 } else { 1 } },
+            false => Windows::Paged { batches_in_flight },
         },
         state_value: Bytes(if half_state { 2.0 } else { 4.0 }),
         states_per_request: if prefix_caching { 2 } else { 1 },

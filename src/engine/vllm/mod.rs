@@ -7,6 +7,7 @@ mod memory;
 mod mode;
 mod offload;
 mod refusals;
+mod refused_flags;
 mod spelling;
 mod write;
 
@@ -109,7 +110,7 @@ impl Rules for Vllm {
             loads_vision: !flags.is_on("language-model-only"),
             sorts_logits: version < v(17),
             budget: memory::budget(&reading, v2)?,
-            cache: memory::cache(&reading)?,
+            cache: memory::cache(&reading, v2)?,
             ..context.worker(&launch, layout(flags)?, request)
         };
         worker.origins.extend(origins(flags)?);
@@ -118,6 +119,7 @@ impl Rules for Vllm {
         offload::add_pools(&reading, &mut worker)?;
         worker.objections.extend(ineffective::flags(&reading));
         refusals::add(&reading, &mut worker)?;
+        worker.objections.extend(refused_flags::find(&reading)?);
         Ok(worker)
     }
 }
@@ -165,7 +167,12 @@ impl Limits {
             _ => (1024, 8192),
         };
         let backend = flags.text("all2all-backend")?;
-        if *version >= v(20) && matches!(backend.as_deref(), Some("deepep_low_latency" | "nixl_ep")) {
+        let batches_tokens = match backend.as_deref() {
+            Some("deepep_low_latency" | "nixl_ep") => *version >= v(20),
+            Some("mooncake_ep" | "alltoall_batched") => *version >= v(35),
+            _ => false,
+        };
+        if batches_tokens {
             let layout = layout(flags)?;
             tokens = if layout.dp > 1 && layout.ep > 1 { 256 } else { tokens };
         }

@@ -65,9 +65,22 @@ pub fn sequence_parallel(reading: &Reading) -> bool {
     key("pass_config.enable_sp") || key("pass_config.enable_sequence_parallelism")
 }
 
+/// Such models get piecewise graphs without compilation. Source: `default_breakable_cudagraph_architectures`.
+fn breaks_graphs_by_default(Reading { context, version, .. }: &Reading) -> bool {
+    let since = |minor, model_types: &[&str]| *version >= v(minor) && context.model_is(model_types);
+    if context.gpu.vendor == Vendor::Amd && *version >= v(30) {
+        return since(30, &["deepseek_v41"]) || since(35, &["qwen3_5_moe"]);
+    }
+    since(22, &["deepseek_v4", "kimi_k3", "minimax_m3"])
+        || since(29, &["glm_moe_dsa"])
+        || (since(29, &["deepseek_v32"]) && context.gpu.vendor == Vendor::Nvidia)
+        || since(30, &["deepseek_v41", "glm5_next", "qwen4_exp"])
+        || since(34, &["qwen3_5_moe", "muse_spark"])
+}
+
 /// The mode in effect. Where it is less than the one asked for, the worker gets an objection.
 pub fn resolve(reading: &Reading, worker: &mut Worker) -> Result<Mode> {
-    let Reading { flags, context, version, .. } = reading;
+    let Reading { flags, version, .. } = reading;
     if flags.is_on("enforce-eager") {
         return Ok(Mode::None);
     }
@@ -96,10 +109,13 @@ pub fn resolve(reading: &Reading, worker: &mut Worker) -> Result<Mode> {
 
     let breakable = match flags.env("VLLM_USE_BREAKABLE_CUDAGRAPH")? {
         Some(given) => given.is_true() && *version >= v(22),
-        None => *version >= v(22) && context.model_is(&["deepseek_v4", "kimi_k3", "minimax_m3"]),
+        None => breaks_graphs_by_default(reading),
     };
     let compiler = reading.compilation("mode").or(reading.compilation("level"));
-    let compiles = !breakable && !compiler.as_ref().is_some_and(|mode| matches!(&*mode.text(), "0" | "NONE"));
+    let compiles = !breakable
+        && compiler
+            .as_ref()
+            .map_or(level != "0", |mode| matches!(&*mode.text().to_uppercase(), "3" | "VLLM_COMPILE"));
     let mut lose = |at: Option<&_>, cause: &str, fix: &str| {
         worker
             .objections
@@ -113,7 +129,8 @@ pub fn resolve(reading: &Reading, worker: &mut Worker) -> Result<Mode> {
         lose(place(&compiler), cause, "set cudagraph_mode to FULL_DECODE_ONLY, or remove \"mode\": 0");
         return Ok(Mode::None);
     }
-    let backend = flags.get("all2all-backend")?.or(flags.env("VLLM_ALL2ALL_BACKEND")?);
+    let backend =
+        flags.get("all2all-backend")?.or(flags.env("VLLM_ALL2ALL_BACKEND")?.filter(|_| *version < v(16)));
     let high_throughput = backend.as_ref().is_some_and(|backend| backend.text() == "deepep_high_throughput");
     if asked != Mode::None && compiles && high_throughput && worker.layout.dp > 1 {
         let cause = "deepep_high_throughput with data parallelism turns CUDA graphs off";

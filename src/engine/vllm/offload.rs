@@ -37,7 +37,10 @@ pub fn add_pools(reading: &Reading, worker: &mut Worker) -> Result<()> {
                     HostPool::per_gpu("CPU offload", size / sharers, (Bytes(1.0 / sharers), ""), origin);
                 Some(HostPool { shared_memory: name == "OffloadingConnector", ..pool })
             }
-            name if name.starts_with("LMCache") => lmcache::pool(flags, reading.context, worker)?,
+            name if name.starts_with("LMCache") => {
+                // A launch does not name LMCache's version; 0.5.5 is taken to come with vLLM 0.30.
+                lmcache::pool(flags, reading.context, reading.version < v(30), worker)?
+            }
             _ => None,
         };
         worker.host_pools.extend(pool);
@@ -48,8 +51,8 @@ pub fn add_pools(reading: &Reading, worker: &mut Worker) -> Result<()> {
         let origin = Origin::new("kv-offloading-size", place(&size));
         let simple = flags.env("VLLM_USE_SIMPLE_KV_OFFLOAD")?.is_some_and(|given| given.is_true());
         let pool = HostPool::per_gpu("CPU offload", GIB * gib / sharers, (GIB / sharers, ""), origin);
-        worker.host_pools.retain(|pool| pool.tool != "CPU offload");
-        worker.host_pools.push(HostPool { shared_memory: !simple && !lmcache, ..pool });
+        // The flag replaces whatever connector was configured.
+        worker.host_pools = vec![HostPool { shared_memory: !simple && !lmcache, ..pool }];
     }
     Ok(())
 }
@@ -70,5 +73,19 @@ fn mooncake_pool(reading: &Reading, worker: &mut Worker) -> Result<Option<HostPo
     let origin = Origin::new(mooncake::SEGMENT, place(&segment));
     let pool = HostPool::per_gpu("Mooncake", size(&segment), (GIB, "GB"), origin);
     let buffer = size(&mooncake::setting(launch, "local_buffer_size")?);
+    worker.objections.extend(wrong_mode(reading, &segment)?);
     Ok(Some(HostPool { buffer, usable: mooncake::WATERMARK, stores_once: true, networked: true, ..pool }))
+}
+
+/// An embedded store needs a segment, and one in a process of its own allows none.
+fn wrong_mode(reading: &Reading, segment: &Option<Given>) -> Result<Option<Objection>> {
+    let Some(segment) = segment.as_ref().filter(|_| reading.version >= v(22)) else { return Ok(None) };
+    let mode = mooncake::setting(reading.flags.launch, "mode")?.map_or("embedded".into(), |mode| mode.text());
+    let fix = match (mode.as_str(), mooncake::size(segment)) {
+        ("embedded", Some(Bytes(0.0))) => "give it a size, or set mode to standalone-store",
+        ("standalone-store", Some(size)) if size > Bytes::ZERO => "set it to 0, or set mode to embedded",
+        _ => return Ok(None),
+    };
+    let cause = format!("Mooncake's {mode} mode refuses a {} of {}", mooncake::SEGMENT, segment.text());
+    Ok(Some(Objection::new(Topic::Refused, &segment.at, cause, fix).by_version()))
 }

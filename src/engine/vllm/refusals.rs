@@ -10,6 +10,7 @@ pub fn add(reading: &Reading, worker: &mut Worker) -> Result<()> {
     let mut found = batch_limits(reading, worker);
     found.extend(parallelism(reading, worker)?);
     found.extend(drafting(reading, worker));
+    found.extend(handoff(reading, worker)?);
     found.extend(environment(reading)?);
     worker.objections.extend(found);
     Ok(())
@@ -38,7 +39,11 @@ fn batch_limits(reading: &Reading, worker: &Worker) -> Vec<Objection> {
         DraftMethod::Standalone => 1,
         _ => 0,
     });
-    let reserved = if reading.version >= v(28) { slots } else { slots * max_seqs };
+    let reserved = match reading.version {
+        version if version >= v(33) => worker.draft_len(),
+        version if version >= v(28) => slots,
+        _ => slots * max_seqs,
+    };
     if reading.version >= v(17) && reserved >= token_budget {
         found.push(too_small(format!("is used up by {reserved} draft slots"), 2 * reserved).by_version());
     }
@@ -49,14 +54,22 @@ fn parallelism(reading: &Reading, worker: &Worker) -> Result<Vec<Objection>> {
     let Layout { tp, dcp, .. } = worker.layout;
     let mut found = Vec::new();
     let mut refuse = |cause: String, fix: &str| found.push(refusal(worker, Knob::Layout, cause, fix.into()));
-    if tp % dcp != 0 {
+    let pcp = reading.flags.ranks("prefill-context-parallel-size")?;
+    if pcp == 1 && tp % dcp != 0 {
         refuse(
             format!("DCP {dcp} does not divide TP {tp}"),
             &format!("set decode-context-parallel-size to {tp}"),
         );
     }
-    if dcp == 1 && reading.flags.text("dcp-comm-backend")?.as_deref() == Some("a2a") {
-        refuse("dcp-comm-backend a2a needs DCP above 1".into(), "remove dcp-comm-backend");
+    if pcp > 1 && reading.version >= v(27) && ![1, pcp, tp * pcp].contains(&dcp) {
+        refuse(
+            format!("with PCP {pcp}, DCP must be 1, {pcp} or {}", tp * pcp),
+            &format!("set decode-context-parallel-size to {pcp}"),
+        );
+    }
+    let dense = reading.context.model().filter(|model| model.moe().is_none());
+    if let Some(model) = dense.filter(|_| reading.flags.is_on("enable-expert-parallel")) {
+        refuse(format!("{} has no experts to spread", model.name), "remove enable-expert-parallel");
     }
     for group in reading.context.model().into_iter().flat_map(|model: &Model| &model.attention) {
         let heads = group.heads();
@@ -65,7 +78,8 @@ fn parallelism(reading: &Reading, worker: &Worker) -> Result<Vec<Objection>> {
             refuse(format!("TP {tp} does not divide {heads} attention heads"), &format!("use TP {fitting}"));
             break;
         }
-        if let (Attention::Gqa(gqa), 2..) = (group, dcp) {
+        // Only what goes beyond the PCP ranks takes copies of a KV head.
+        if let (Attention::Gqa(gqa), dcp @ 2..) = (group, dcp / pcp) {
             let copies = tp / gqa.kv_heads;
             if gqa.window.is_some() {
                 refuse(
@@ -80,7 +94,32 @@ fn parallelism(reading: &Reading, worker: &Worker) -> Result<Vec<Objection>> {
             }
         }
     }
+    if dcp == 1
+        && reading.version < v(29)
+        && reading.flags.text("dcp-comm-backend")?.as_deref() == Some("a2a")
+    {
+        let cause = "dcp-comm-backend a2a needs DCP above 1".into();
+        found.push(refusal(worker, Knob::Layout, cause, "remove dcp-comm-backend".into()).by_version());
+    }
     Ok(found)
+}
+
+/// NIXL moves a cache that DCP splits only if it is latent, and split over the whole TP group.
+fn handoff(reading: &Reading, worker: &Worker) -> Result<Option<Objection>> {
+    let Layout { tp, dcp, .. } = worker.layout;
+    let pulls = connectors(reading)?
+        .iter()
+        .filter_map(|connector| connector.key("kv_connector"))
+        .any(|name| matches!(&*name.text(), "NixlConnector" | "NixlPullConnector"));
+    let group = tp.max(reading.flags.ranks("prefill-context-parallel-size")?);
+    let (cause, fitting) = match reading.context.model() {
+        _ if !pulls || dcp == 1 || reading.version < v(29) => return Ok(None),
+        Some(model) if !model.has_latent_cache() => ("NixlConnector takes DCP only with MLA".into(), 1),
+        _ if dcp != group => (format!("NixlConnector takes DCP 1 or {group}, not {dcp}"), group),
+        _ => return Ok(None),
+    };
+    let fix = format!("set decode-context-parallel-size to {fitting}");
+    Ok(Some(refusal(worker, Knob::Layout, cause, fix).by_version()))
 }
 
 fn drafting(reading: &Reading, worker: &Worker) -> Vec<Objection> {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::v;
 use crate::engine::flags::{Flags, Given, Spelling, insert};
-use crate::engine::{Flag, Launch, Version, config_file};
+use crate::engine::{Flag, Launch, Version, Word, config_file};
 use crate::error::Result;
 
 pub static SPELLING: Spelling = Spelling {
@@ -39,6 +39,7 @@ pub static SPELLING: Spelling = Spelling {
         ("cc", "compilation-config"),
         ("sc", "speculative-config"),
         ("ac", "attention-config"),
+        ("device-memory-utilization", "gpu-memory-utilization"),
         ("cuda-graph-sizes", "cudagraph-capture-sizes"),
     ],
     underscores: true,
@@ -59,7 +60,7 @@ pub fn config(flags: &Flags, name: &str) -> Result<Option<Given>> {
     let Some(last_dotted) = flags.all(name).rfind(|flag| flag.name.contains('.')) else {
         // A bare digit is the old way to set the compilation mode.
         let whole = flags.all(name).next_back().filter(|flag| flag.text().parse::<u8>().is_err());
-        return whole.map(|flag| flags.json(flag)).transpose();
+        return whole.map(|flag| json(flags, flag)).transpose();
     };
     let head = |flag: &Flag| flag.name.split('.').next().map(|head| head.replace('_', "-"));
     let mut merged = Value::Object(Map::new());
@@ -72,6 +73,27 @@ pub fn config(flags: &Flags, name: &str) -> Result<Option<Given>> {
         insert(&mut merged, flag.name.trim_end_matches('+').split('.').skip(1).take(16), value);
     }
     Ok(Some(flags.value(name, merged, last_dotted.value_at())))
+}
+
+/// vLLM's JSON may hold numbers with a suffix and no quotes, such as `80G`.
+pub fn json(flags: &Flags, flag: &Flag) -> Result<Given> {
+    flags.json(flag).or_else(|invalid| {
+        let expand = |token: &str| {
+            let end = token.trim_end_matches(|c: char| !c.is_ascii_alphanumeric()).len();
+            let (word, rest) = token.split_at(end);
+            let number =
+                flags.value("", word, &flag.at).number().ok().filter(|_| word.ends_with(char::is_alphabetic));
+            number.map_or_else(|| token.into(), |number| format!("{number:.0}{rest}"))
+        };
+        // Every second part is inside quotes.
+        let part = |(index, part): (usize, &str)| match index % 2 {
+            0 => part.split_inclusive([':', ',', '[', ']', '}', ' ']).map(expand).collect(),
+            _ => part.to_owned(),
+        };
+        let text = flag.text().split('"').enumerate().map(part).collect::<Vec<String>>().join("\"");
+        let expanded = Flag::new(&flag.name, vec![Word::new(text, flag.value_at())], &flag.at);
+        flags.json(&expanded).map_err(|_| invalid)
+    })
 }
 
 /// `false` in a `--config` file is dropped until 0.28.

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::catalog::DraftMethod;
+use crate::deployment::Role;
 use crate::engine::{Context, Engine, Launch, Offload, Settings, mooncake};
 
 pub fn write(settings: &Settings, context: Context) -> Launch {
@@ -38,18 +39,19 @@ pub fn write(settings: &Settings, context: Context) -> Launch {
         }
         launch.set(super::draft::CONFIG, Some(config));
     }
-    let handoff = settings.hands_off.then(|| json!({"kv_connector": "NixlConnector", "kv_role": "kv_both"}));
+    let role = if context.role == Role::Decode { "kv_consumer" } else { "kv_producer" };
+    let handoff = settings.hands_off.then(|| json!({"kv_connector": "NixlConnector", "kv_role": role}));
     let store = settings.offload.map(|(tool, size)| match tool {
         Offload::Mooncake => {
             mooncake::attach(&mut launch, size);
-            json!({"kv_connector": "MooncakeStoreConnector", "kv_role": "kv_both", "kv_load_failure_policy": "recompute"})
+            json!({"kv_connector": "MooncakeStoreConnector", "kv_role": "kv_both"})
         }
         Offload::Cpu | Offload::Hicache => {
             let extra = json!({"cpu_bytes_to_use_per_rank": size.0 as u64});
             json!({"kv_connector": "SimpleCPUOffloadConnector", "kv_role": "kv_both", "kv_connector_extra_config": extra})
         }
     });
-    let connector = match (handoff, store) {
+    let mut connector = match (handoff, store) {
         (Some(handoff), Some(store)) => {
             let extra = json!({"connectors": [handoff, store]});
             Some(
@@ -58,6 +60,10 @@ pub fn write(settings: &Settings, context: Context) -> Launch {
         }
         (handoff, store) => handoff.or(store),
     };
+    // A store may evict a block before it is loaded. Only the outer connector's policy is read.
+    if let Some((outer, (Offload::Mooncake, _))) = connector.as_mut().zip(settings.offload) {
+        outer["kv_load_failure_policy"] = "recompute".into();
+    }
     launch.set("kv-transfer-config", connector);
     launch
 }

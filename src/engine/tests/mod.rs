@@ -1,5 +1,9 @@
 //! Each engine's reading of a typed launch, against values worked out from its rules by hand.
 
+mod sglang;
+mod trtllm;
+mod vllm;
+
 use super::*;
 use crate::catalog::Catalog;
 use crate::deployment::{GraphMode, HostSize, Knob, Role, Topic};
@@ -23,6 +27,23 @@ fn worker(gpu: &str, version: &str, launch: &Launch) -> Worker {
     with_context(launch.engine, &model_named(launch).unwrap().text, gpu, version, |context| {
         read(launch, context).unwrap()
     })
+}
+
+/// Why the launch stops, or nothing.
+fn refusals(version: &str, launch: &Launch) -> String {
+    let objections = worker("b200", version, launch).objections;
+    objections.into_iter().filter(|it| it.stops_launch()).map(|it| it.message).collect()
+}
+
+fn with_file(mut launch: Launch, name: &str, text: &str) -> Launch {
+    launch
+        .files
+        .insert(name.into(), Attachment { text: text.into(), lines: Vec::new(), unknown: Vec::new() });
+    launch
+}
+
+fn flag(launch: &Launch, name: &str) -> Option<String> {
+    launch.flags.iter().find(|flag| flag.name == name).map(Flag::text)
 }
 
 #[test]
