@@ -10,28 +10,28 @@ use crate::source::Span;
 
 /// Copying this much text costs one step, which bounds memory as well as time.
 pub const BYTES_PER_STEP: usize = 64;
-/// Steps that each point gets for nothing, so that a large sweep of ordinary points is never refused.
+/// A point that takes no more than this is not counted, so that a large sweep of ordinary points is never refused.
 const FREE_STEPS: usize = 50_000;
-const MAX_FURTHER_STEPS: usize = 3_000_000;
+const MAX_STEPS: usize = 3_000_000;
 const MAX_KEPT_MIB: usize = 256;
 const WORD_BYTES: usize = 32;
 
 /// Only sums are kept, so whether it runs out does not depend on the order of the threads.
 #[derive(Default)]
 pub struct Budget {
-    further_steps: AtomicUsize,
+    steps: AtomicUsize,
     kept_bytes: AtomicUsize,
 }
 
 /// The steps of one point, or of what a row's points share.
 pub struct Meter<'a> {
     budget: &'a Budget,
-    free: usize,
+    steps: usize,
 }
 
 impl Budget {
     pub fn meter(&self) -> Meter<'_> {
-        Meter { budget: self, free: FREE_STEPS }
+        Meter { budget: self, steps: 0 }
     }
 
     /// `shared` is the size of what the point prints but does not own.
@@ -45,7 +45,7 @@ impl Budget {
     }
 
     fn check(&self) -> Result<()> {
-        if self.further_steps.load(Relaxed) > MAX_FURTHER_STEPS {
+        if self.steps.load(Relaxed) > MAX_STEPS {
             return Err(Error::new("the points up to here take too many steps to read"));
         }
         if self.kept_bytes.load(Relaxed) > MAX_KEPT_MIB << 20 {
@@ -55,19 +55,19 @@ impl Budget {
     }
 
     pub fn reset(&self) {
-        self.further_steps.store(0, Relaxed);
+        self.steps.store(0, Relaxed);
         self.kept_bytes.store(0, Relaxed);
     }
 }
 
 impl Meter<'_> {
     pub fn spend(&mut self, steps: usize) -> Result<()> {
-        let further = steps.saturating_sub(self.free).min(MAX_FURTHER_STEPS + 1);
-        self.free = self.free.saturating_sub(steps);
-        if further == 0 {
+        let counted = if self.steps > FREE_STEPS { self.steps } else { 0 };
+        self.steps += steps.min(MAX_STEPS + 1);
+        if self.steps <= FREE_STEPS {
             return Ok(());
         }
-        self.budget.further_steps.fetch_add(further, Relaxed);
+        self.budget.steps.fetch_add(self.steps - counted, Relaxed);
         self.budget.check()
     }
 }

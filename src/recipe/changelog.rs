@@ -74,3 +74,12 @@ pub fn new_entries(before: Option<&Arc<File>>, after: &Arc<File>) -> Result<Vec<
     }
     Ok(entries)
 }
+
+#[test]
+fn new_entries_have_a_most_size() {
+    let entries = |keys: usize| {
+        new_entries(None, &File::new("log", format!("- config-keys: [{}]", "abc, ".repeat(keys))))
+    };
+    assert_eq!(entries(1000).unwrap().len(), 1);
+    assert!(entries(100_000).err().unwrap().cause.contains("256 KiB"));
+}

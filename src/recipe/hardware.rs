@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::checkout::Checkout;
-use super::{Point, Pool, Target, master};
+use super::{Point, Pool, Status, Target, master};
 use crate::catalog::{Catalog, Cluster};
 use crate::deployment::Role;
 use crate::error::{Error, Result};
@@ -23,7 +23,12 @@ impl Target {
         files.iter().try_for_each(|file| tree.replace(file))?;
         let checkout = Checkout::open(&tree, None, catalog);
         let masters = only.map_or_else(|| checkout.master_paths(), |path| vec![path]);
-        master::points(&checkout, &masters, self.config.as_deref())
+        let points = master::points(&checkout, &masters, self.config.as_deref())?;
+        // An edit needs every file that it may depend on.
+        match points.last().filter(|point| point.id.config.is_none()).map(|point| &point.status) {
+            Some(Status::Broken(unread)) => Err(unread.clone()),
+            _ => Ok(points),
+        }
     }
 
     /// The checkout's record of a cluster, else the catalog's.

@@ -60,7 +60,7 @@ fn a_short_master_config_cannot_multiply_a_large_recipe() {
         &check(&master("a", 50, 1000), &long_flag),
         "a-master.yaml:10: the points up to here hold",
     );
-    let keys: String = (0..500).map(|n| format!("k{n}: 1, ")).collect();
+    let keys: String = (0..400).map(|n| format!("k{n}: 1, ")).collect();
     let variants = format!("base: {{{keys}}}\nzip_override_a: {{b: {:?}}}", [0; 1000]);
     assert_refused(&check(&master("a", 5000, 1), &variants), "take too many steps to read");
 }
@@ -172,4 +172,17 @@ fn sizes_and_golden_lengths_have_bounds() {
     let names = [MASTER, "recipe.yaml", "configs/runners.yaml", "golden_al_distribution/dsv4_mtp.yaml"];
     let files: Vec<_> = names.into_iter().zip(seed.split("\n%%\n")).collect();
     assert!(run_with(&files, "check").stdout.contains("a draft length K, at most 64"));
+}
+
+#[test]
+fn the_files_of_one_target_have_a_most_size_together() {
+    let large = "#".repeat(15 << 20);
+    let names: Vec<String> = (0..10).map(|n| format!("f{n}")).collect();
+    let script = format!("cat {} > /dev/null\n{LAUNCH}", names.join(" "));
+    let files: Vec<_> = names.iter().map(|name| (&**name, &*large)).chain([("r.sh", &*script)]).collect();
+    assert_refused(&run_with(&files, "check r.sh --gpu h200"), "larger than 128 MiB together");
+
+    let settings = "schema: 1\ncatalog: [c.yaml, c.yaml]";
+    let files = [("sweepcast.yaml", settings), ("c.yaml", &format!("schema: 1\n{}", "#".repeat(600_000)))];
+    assert_refused(&run_with(&files, "list gpus"), "larger than 1 MiB together");
 }

@@ -117,6 +117,9 @@ fn a_broken_file_hides_no_finding_in_the_others() {
     let broken = [&sound[..], &[("configs/b-master.yaml", "a: [")]].concat();
     assert!(run_with(&broken, "check --config a --format json").findings("broken-recipe").is_empty());
     assert_refused(&run_with(&broken, "check --config b"), "configs/b-master.yaml:");
+    let broken = [&sound[..], &[("configs/runners.yaml", "a: [")]].concat();
+    assert!(run_with(&broken, "check").stdout.contains("for: configs/runners.yaml"));
+    assert_refused(&run_with(&broken, "plan . --config a --cluster b200"), "configs/runners.yaml:");
 }
 
 #[test]

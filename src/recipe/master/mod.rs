@@ -77,7 +77,10 @@ pub fn points(checkout: &Checkout, paths: &[String], wanted: Option<&str>) -> Re
         }
     }
     // A file that cannot be read stands as one broken point, so that it hides nothing in the others.
-    let broken = |fault: Error| Some(Point::new(&fault.at.clone()?, Status::Broken(fault)));
+    let broken = |fault: Error| {
+        let at = fault.at.clone()?;
+        Some(Point::read(&at, Outcome::new(Some(at.file.path.clone()), Status::Broken(fault))))
+    };
     points.extend(faults.into_iter().chain(checkout.runners_fault.clone()).filter_map(broken));
     Ok(points)
 }

@@ -8,7 +8,9 @@ const OVERRIDE: &str = "override_";
 const ZIP: &str = "zip_override_";
 const MAX_VARIANTS: usize = 1000;
 /// Each variant can be a copy of `base`, so a large one allows fewer.
-const MAX_KEYS: usize = 1_000_000;
+const MAX_SIZE: usize = 500_000 * STEPS_PER_KEY;
+/// Copying a key takes about as long as this many steps of a script.
+const STEPS_PER_KEY: usize = 4;
 
 pub struct Variant {
     /// `None` for a plain recipe.
@@ -100,11 +102,11 @@ pub fn select(root: &Node, selector: Option<&str>, meter: &mut Meter) -> Result<
 /// The steps that it takes to copy every mapping in a value.
 pub fn size(node: &Node) -> usize {
     let entries = node.as_map().into_iter().flatten();
-    1 + entries.map(|(key, entry)| key.len() / BYTES_PER_STEP + size(&entry.node)).sum::<usize>()
+    STEPS_PER_KEY + entries.map(|(key, entry)| key.len() / BYTES_PER_STEP + size(&entry.node)).sum::<usize>()
 }
 
 fn variant_limit(size: usize) -> usize {
-    MAX_VARIANTS.min(MAX_KEYS / size)
+    MAX_VARIANTS.min(MAX_SIZE / size)
 }
 
 fn check_count(variants: usize, limit: usize, block: &Node) -> Result<()> {
