@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::catalog::Catalog;
 use crate::check::{self, Levels, Severity, Silencing, Verdict};
 use crate::cost::{Assessment, Oracle};
-use crate::deployment::{Deployment, Scenario};
+use crate::deployment::Scenario;
 use crate::engine::Version;
 use crate::error::{Error, Result};
 use crate::recipe::{self, Options, Point, PointId};
@@ -100,14 +100,15 @@ impl Sweepcast {
 
     /// Answers even for a launch that would not fit. Fails if its model, GPU or flags cannot be read.
     pub fn predict(&self, launch: &Launch) -> Result<Prediction> {
-        let (_, deployment) = self.deploy(launch)?;
+        let (point, options) = self.point(launch)?;
+        let deployment = point.deploy(&self.catalog, &options)?;
         Ok(Prediction::of(Oracle::new(&self.catalog).assess(deployment)))
     }
 
     /// The findings of every rule, the gravest first. Fails as [`Self::predict`] does.
     pub fn check(&self, launch: &Launch) -> Result<Vec<Finding>> {
-        let (point, deployment) = self.deploy(launch)?;
-        let judgement = check::judge(Oracle::new(&self.catalog), &point, deployment);
+        let (point, options) = self.point(launch)?;
+        let judgement = check::judge(&point, &self.catalog, &options)?;
         let silencing = Silencing { levels: self.levels.clone(), partial: true };
         let copy = |check::Finding { rule, fault, .. }| Finding {
             rule: rule.name,
@@ -118,15 +119,14 @@ impl Sweepcast {
         Ok(Verdict::new(&[(point, Ok(judgement))], &silencing).findings.into_iter().map(copy).collect())
     }
 
-    fn deploy(&self, launch: &Launch) -> Result<(Point, Deployment)> {
+    fn point(&self, launch: &Launch) -> Result<(Point, Options)> {
         let words =
             shlex::split(&launch.command).ok_or_else(|| Error::new("the command has an unclosed quote"))?;
         let gpu = Some(self.catalog.gpu(&launch.gpu)?.name.clone());
         let point = Point { id: launch.load.clone(), gpu, ..recipe::from_command_line(&words)? };
         let version = launch.engine_version.as_deref().map(str::parse::<Version>).transpose();
         let options = Options { engine_version: version.map_err(Error::new)?, ..Options::default() };
-        let deployment = point.deploy(&self.catalog, &options)?;
-        Ok((point, deployment))
+        Ok((point, options))
     }
 }
 

@@ -4,10 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+/// The longest that any file may state.
 pub const LONGEST_DRAFT: u32 = 64;
 
 /// Draft length to mean tokens per step, the target's own token included.
 pub type Lengths = BTreeMap<u32, f64>;
+
+/// A step gives the target's own token, and at most the whole draft with it.
+pub fn is_possible(draft_len: u32, tokens: f64) -> bool {
+    (1..=LONGEST_DRAFT).contains(&draft_len) && (1.0..=f64::from(draft_len) + 1.0).contains(&tokens)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -85,9 +91,7 @@ pub struct Curve {
 
 impl Curve {
     pub(super) fn validate(&self) -> Result<(), String> {
-        let possible = |(len, tokens): (&u32, &f64)| {
-            (1..=LONGEST_DRAFT).contains(len) && (1.0..=f64::from(*len) + 1.0).contains(tokens)
-        };
+        let possible = |(len, tokens): (&u32, &f64)| is_possible(*len, *tokens);
         let sound =
             !self.thinking_on.is_empty() && self.thinking_on.iter().chain(&self.thinking_off).all(possible);
         sound.then_some(()).ok_or_else(|| {
@@ -110,7 +114,8 @@ impl Curve {
         let holds = |wanted: &String, given: &Option<String>| {
             given.as_ref().is_some_and(|given| given.to_lowercase().contains(&wanted.to_lowercase()))
         };
-        let matches = keys.iter().all(|(wanted, given)| wanted.as_ref().is_none_or(|w| holds(w, given)));
+        let matches =
+            keys.iter().all(|(wanted, given)| wanted.as_ref().is_none_or(|wanted| holds(wanted, given)));
         (for_model && self.method == draft.method && matches)
             .then(|| keys.iter().filter(|(wanted, _)| wanted.is_some()).count())
     }

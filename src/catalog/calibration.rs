@@ -149,7 +149,7 @@ impl Calibration {
 
     pub fn novelty(&self, keys: &[String; LEVELS.len()]) -> Novelty {
         let seen = |level: &[Trait]| {
-            LEVELS.iter().zip(keys).any(|(l, key)| *l == level && self.factors.contains_key(key))
+            LEVELS.iter().zip(keys).any(|(known, key)| *known == level && self.factors.contains_key(key))
         };
         match () {
             _ if seen(LEVELS[LEVELS.len() - 1]) => Novelty::MeasuredStack,

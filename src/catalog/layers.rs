@@ -200,18 +200,20 @@ impl Attention {
     /// Every figure that a formula divides by or that makes no sense at zero.
     pub(super) fn sizes(&self) -> Vec<u32> {
         let mut sizes = match self {
-            Self::Gqa(g) => vec![g.kv_heads, g.head_dim, g.window.unwrap_or(1)],
-            Self::Mla(g) => vec![g.kv_rank, g.nope_dim, g.v_dim, g.q_rank.max(1), g.rope_dim.max(1)],
-            Self::Compressed(g) => vec![
-                g.head_dim,
-                g.window,
-                g.q_rank,
-                g.out_groups,
-                g.out_rank,
-                g.ratio.unwrap_or(1),
-                g.cache_layers.unwrap_or(1).max(1),
+            Self::Gqa(group) => vec![group.kv_heads, group.head_dim, group.window.unwrap_or(1)],
+            Self::Mla(group) => {
+                vec![group.kv_rank, group.nope_dim, group.v_dim, group.q_rank.max(1), group.rope_dim.max(1)]
+            }
+            Self::Compressed(group) => vec![
+                group.head_dim,
+                group.window,
+                group.q_rank,
+                group.out_groups,
+                group.out_rank,
+                group.ratio.unwrap_or(1),
+                group.cache_layers.unwrap_or(1).max(1),
             ],
-            Self::Linear(g) => vec![g.key_heads, g.head_dim, g.conv],
+            Self::Linear(group) => vec![group.key_heads, group.head_dim, group.conv],
         };
         sizes.extend([self.layers(), self.heads()]);
         sizes.extend(self.indexer().into_iter().flat_map(|indexer| {
@@ -245,16 +247,16 @@ impl Ffn {
 
     pub(super) fn sizes(&self) -> Vec<u32> {
         match self {
-            Self::Dense(g) => vec![g.layers, g.width],
-            Self::Moe(g) => {
+            Self::Dense(group) => vec![group.layers, group.width],
+            Self::Moe(group) => {
                 vec![
-                    g.layers,
-                    g.width,
-                    g.top_k,
-                    g.experts.saturating_sub(g.top_k),
-                    g.latent.unwrap_or(1),
-                    g.experts,
-                    g.shared_width.max(1),
+                    group.layers,
+                    group.width,
+                    group.top_k,
+                    group.experts.saturating_sub(group.top_k),
+                    group.latent.unwrap_or(1),
+                    group.experts,
+                    group.shared_width.max(1),
                 ]
             }
         }

@@ -45,8 +45,13 @@ fn has_words(text: &str, name: &str) -> bool {
 fn named_in<'a, T>(text: &str, entries: &'a [T], names: impl Fn(&'a T) -> Vec<&'a str>) -> Option<&'a T> {
     let exact = entries.iter().find(|entry| names(entry).iter().any(|name| name.eq_ignore_ascii_case(text)));
     exact.or_else(|| {
-        let longest =
-            |entry| names(entry).into_iter().filter(|n| has_words(text, n)).map(|n| squeeze(n).len()).max();
+        let longest = |entry| {
+            names(entry)
+                .into_iter()
+                .filter(|name| has_words(text, name))
+                .map(|name| squeeze(name).len())
+                .max()
+        };
         let found = entries.iter().filter_map(|entry| Some((longest(entry)?, entry)));
         found.max_by_key(|(length, _)| *length).map(|(_, entry)| entry)
     })
@@ -109,8 +114,10 @@ impl Catalog {
                 Some(Weights { model: Arc::clone(model), checkpoint: checkpoint.clone(), guess: None })
             })
         };
-        let family =
-            self.models.iter().find(|m| m.names().iter().any(|known| known.eq_ignore_ascii_case(name)));
+        let family = self
+            .models
+            .iter()
+            .find(|model| model.names().iter().any(|known| known.eq_ignore_ascii_case(name)));
         if let Some(model) = family {
             return choose(model, precision, vendor);
         }

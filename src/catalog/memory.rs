@@ -81,9 +81,7 @@ impl MemoryConstants {
             self.corrections.get(&MemoryFactors::key(traits)).copied()
         }
     }
-}
 
-impl MemoryConstants {
     pub fn platform(&self, gpu: &Gpu) -> &Platform {
         match (gpu.vendor, gpu.fp4_tflops) {
             (Vendor::Amd, _) => &self.amd,

@@ -22,7 +22,9 @@ use std::sync::Arc;
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 
-pub use acceptance::{Curve, DraftIdentity, DraftMethod, LONGEST_DRAFT, Lengths, closest_curves};
+pub use acceptance::{
+    Curve, DraftIdentity, DraftMethod, LONGEST_DRAFT, Lengths, closest_curves, is_possible,
+};
 pub use calibration::{Calibration, Interval, LEVELS, Novelty, Trait, Traits};
 pub use checkpoint::{Checkpoint, Format};
 pub use cluster::Cluster;
@@ -133,7 +135,7 @@ impl Catalog {
         for other in self.models.iter().filter(|other| other.name != model.name) {
             let taken = other.names();
             if let Some(name) =
-                model.names().iter().find(|name| taken.iter().any(|t| t.eq_ignore_ascii_case(name)))
+                model.names().iter().find(|name| taken.iter().any(|known| known.eq_ignore_ascii_case(name)))
             {
                 return Err(format!("`{name}` is already a name of {}", other.name));
             }

@@ -6,9 +6,6 @@ use crate::cost::padding::Padding;
 use crate::deployment::{GraphMode, Objection, Role};
 use crate::tune::survey::{self, Price, Rung};
 
-/// A loss of decode time that is worth a warning.
-pub const COSTLY: f64 = 0.02;
-
 pub struct Missed<'a> {
     pub padding: Padding<'a>,
     pub rungs: Vec<Rung>,

@@ -2,18 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rayon::prelude::*;
-
 use super::ignores::Ignores;
 use super::raised::{Charges, Judged, Raised};
 use super::rule::{Check, Logged};
 use super::trend::{Record, Standing};
 use super::verdict::gather;
-use super::{Finding, Outlook, RULES, Silencing, Trend, Verdict, judge};
+use super::{ChangeKind, ChangedPoint, State};
+use super::{Finding, RULES, Silencing, Trend, Verdict, judge_all};
 use crate::catalog::Catalog;
-use crate::cost::Oracle;
-use crate::recipe::diff::{self, Difference, Pair};
-use crate::recipe::{Options, Point, Reading, changelog};
+use crate::recipe::diff::{self, Pair};
+use crate::recipe::{Options, Point, PointId, Reading, changelog};
 
 /// A target at one revision, with the catalog of that revision's settings.
 pub struct Revision<'a> {
@@ -31,33 +29,6 @@ pub struct Change {
     pub fixed: Vec<Finding>,
     /// Findings on the touched points that the base has too.
     pub known: Vec<Finding>,
-}
-
-pub struct ChangedPoint {
-    pub before: Option<State>,
-    pub after: Option<State>,
-    pub differences: Vec<Difference>,
-}
-
-pub struct State {
-    pub point: Point,
-    /// `None` for a point that is skipped.
-    pub outlook: Option<Outlook>,
-}
-
-impl ChangedPoint {
-    pub fn kind(&self) -> &'static str {
-        match (&self.before, &self.after) {
-            (None, _) => "added",
-            (_, None) => "removed",
-            _ => "changed",
-        }
-    }
-
-    /// To run it again. `None` if it is gone or skipped.
-    pub fn gpu_hours(&self) -> Option<f64> {
-        Some(self.after.as_ref()?.outlook?.gpu_hours)
-    }
 }
 
 impl Change {
@@ -136,7 +107,19 @@ impl Change {
         }
     }
 
-    pub fn count(&self, kind: &str) -> usize {
+    /// The points left out of [`Self::gpu_hours`] because they are skipped.
+    pub fn unpriced(&self) -> usize {
+        self.points.iter().filter(|point| point.after.is_some() && point.gpu_hours().is_none()).count()
+    }
+
+    /// What a point of the base has become. `None` if it is gone.
+    pub fn successor<'a>(&'a self, old: &'a PointId) -> Option<&'a PointId> {
+        let was_old =
+            |point: &&ChangedPoint| point.before.as_ref().is_some_and(|state| state.point.id == *old);
+        self.points.iter().find(was_old).map_or(Some(old), |point| Some(&point.after.as_ref()?.point.id))
+    }
+
+    pub fn count(&self, kind: ChangeKind) -> usize {
         self.points.iter().filter(|point| point.kind() == kind).count()
     }
 
@@ -149,10 +132,7 @@ impl Change {
 impl Revision<'_> {
     fn judge(&self, indices: impl Iterator<Item = usize>, options: &Options) -> Vec<Judged> {
         let points: Vec<&Point> = indices.filter_map(|index| self.reading.points.get(index)).collect();
-        let judged = |point: &Point| {
-            point.deploy(self.catalog, options).map(|it| judge(Oracle::new(self.catalog), point, it))
-        };
-        points.into_par_iter().map(|point| (point.clone(), judged(point))).collect()
+        judge_all(points, self.catalog, options)
     }
 }
 

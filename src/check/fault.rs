@@ -16,6 +16,8 @@ pub enum Severity {
 }
 
 impl Severity {
+    pub(crate) const GRAVEST_FIRST: [Self; 3] = [Self::Error, Self::Warning, Self::Note];
+
     /// `note`, `warning` or `error`.
     pub fn name(self) -> &'static str {
         match self {

@@ -2,8 +2,8 @@
 
 use super::fault::{Fault, Severity};
 use super::rule::Subject;
-use crate::cost::host_memory::per_gpu;
 use crate::deployment::{HostPool, HostSize};
+use crate::tune::memory::in_own_unit;
 use crate::units::Bytes;
 
 /// One pool, with what it takes for each GPU.
@@ -15,10 +15,8 @@ pub struct Pool<'a> {
 
 impl<'a> Pool<'a> {
     pub fn largest(subject: &'a Subject<'a>, wanted: impl Fn(&HostPool) -> bool) -> Option<Self> {
-        let (ledger, host) = (&subject.sized.ledger, &subject.sized.host);
         let pools = subject.worker.host_pools.iter().filter(|pool| wanted(pool));
-        let sized =
-            pools.map(|pool| Self { subject, pool, size: per_gpu(pool, ledger, host.gpus, host.limit) });
+        let sized = pools.map(|pool| Self { subject, pool, size: subject.sized.host_pool(pool) });
         sized.max_by(|a, b| a.size.0.total_cmp(&b.size.0))
     }
 
@@ -29,15 +27,8 @@ impl<'a> Pool<'a> {
 
     /// "set NAME to VALUE" for a size for each GPU, rounded down in the setting's own unit.
     pub fn set_to(&self, size: Bytes) -> String {
-        let ((unit, suffix), sized) = (self.pool.unit, self.subject.sized);
-        let value = match self.pool.size {
-            HostSize::PerGpu(_) => (size / unit).floor(),
-            HostSize::PerNode(_) => (size * f64::from(sized.host.gpus) / unit).floor(),
-            HostSize::TimesGpuPool(_) | HostSize::TimesGpuPoolWithin(..) => {
-                (10.0 * (size / sized.ledger.kv)).floor() / 10.0
-            }
-        };
-        format!("set {} to {value}{suffix}", self.pool.origin.name)
+        let value = in_own_unit(size, self.pool, self.subject.sized);
+        format!("set {} to {value}{}", self.pool.origin.name, self.pool.unit.suffix)
     }
 
     pub fn fault(&self, severity: Severity, message: String, fix: String) -> Fault {

@@ -3,6 +3,8 @@
 mod acceptance;
 mod batches;
 mod change;
+mod changed_point;
+mod edit;
 mod example;
 mod fault;
 mod host_pools;
@@ -18,9 +20,11 @@ mod trend;
 mod verdict;
 mod wording;
 
-pub use change::{Change, ChangedPoint, Revision, State};
+pub use change::{Change, Revision};
+pub use changed_point::{ChangeKind, ChangedPoint, State};
+pub use edit::{Edit, Shift};
 pub use fault::Severity;
-pub use judgement::{Judgement, Outlook, judge};
+pub use judgement::{Judgement, Outlook, Speed, judge, judge_all};
 pub use levels::{Level, Levels};
 pub use raised::Silencing;
 pub use rule::{Example, Rule};

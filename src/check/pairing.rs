@@ -34,5 +34,8 @@ pub fn adds_up(point: &Point, pool: &Pool, shape: &Shape) -> bool {
 /// The row's workers and their parallel sizes, as a key.
 pub fn layout(point: &Point) -> Vec<(&'static str, [u32; 6], bool)> {
     let shapes = point.declared.row.iter().flat_map(|row| &row.shapes);
-    shapes.map(|s| (s.role.name(), [s.workers, s.tp, s.pp, s.ep, s.dcp, s.pcp], s.dp_attention)).collect()
+    let key = |&Shape { role, workers, tp, pp, ep, dcp, pcp, dp_attention, .. }: &Shape| {
+        (role.name(), [workers, tp, pp, ep, dcp, pcp], dp_attention)
+    };
+    shapes.map(key).collect()
 }

@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::RULES;
 use super::fault::{Fault, Severity};
 use super::ignores::Ignore;
-use crate::cost::forecast::{Forecast, Sized};
+use crate::cost::forecast::Forecast;
+use crate::cost::system::SizedPool;
 use crate::cost::{Assessment, Oracle};
 use crate::deployment::{Deployment, Topic, Worker};
 use crate::engine::Launch;
@@ -82,7 +83,7 @@ pub(super) struct Subject<'a> {
     pub assessment: &'a Assessment,
     pub pool: usize,
     pub worker: &'a Worker,
-    pub sized: &'a Sized,
+    pub sized: &'a SizedPool,
 }
 
 impl Rule {
@@ -132,7 +133,7 @@ impl<'a> Subject<'a> {
 
     /// The forecast, unless the launch would not start. That has its own finding.
     pub fn running_forecast(&self) -> Option<&'a Forecast> {
-        let starts = |(worker, sized): (&Worker, &Sized)| {
+        let starts = |(worker, sized): (&Worker, &SizedPool)| {
             sized.ledger.kv.0 > 0.0 && !worker.objections.iter().any(|it| it.stops_launch() && !it.by_version)
         };
         self.assessment.forecast.as_ref().filter(|_| self.assessment.system.pools().all(starts))

@@ -16,8 +16,8 @@ use crate::fit::validation::Holdout;
 use crate::fit::{Priors, Sample};
 use crate::plan::backtest::backtest;
 use crate::recipe::Options;
-use crate::report::calibration::{self, FIGURE_NAME, Report};
-use crate::report::{corrections, output};
+use crate::report::calibration::{self, FIGURE_NAME, Report, corrections};
+use crate::report::output;
 use crate::results::{self, StartupLog};
 use crate::source::{self, File};
 

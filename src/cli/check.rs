@@ -6,7 +6,6 @@ use super::Outcome;
 use super::project::Project;
 use super::target::Target;
 use crate::check::{self, Severity, Verdict};
-use crate::cost::Oracle;
 use crate::error::Result;
 use crate::report::{change, comment, findings, github, sarif, what_if};
 use crate::source::Places;
@@ -53,7 +52,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Outcome> {
     let reading = target.as_written(catalog)?;
     let places = Places::new(&reading.root);
     if let Some(rev) = &args.base {
-        let (change, base) = target.against(rev, &reading, project)?;
+        let (change, base) = super::base::compare(target, rev, &reading, project)?;
         let (verdict, compared) = (&change.verdict, Some((&change, &base)));
         let text = match args.format {
             Format::Text => change::text(&change, &base),
@@ -64,10 +63,9 @@ pub fn run(args: &Args, project: &Project) -> Result<Outcome> {
         };
         return Ok(Outcome { text, failed: verdict.reaches(failing) });
     }
-    let (oracle, options, silencing) = (Oracle::new(catalog), target.options(), target.silencing(project));
-    let (judged, before) = target.answer_for(reading.points, catalog, |point| {
-        Ok(check::judge(oracle, point, point.deploy(catalog, &options)?))
-    })?;
+    let (options, silencing) = (target.options(), target.silencing(project));
+    let (judged, before) =
+        target.answer_for(reading.points, catalog, |point| check::judge(point, catalog, &options))?;
     let verdict = Verdict::new(&judged, &silencing);
     let text = match args.format {
         Format::Text => findings::text(&verdict) + &what_if::text(before.as_deref(), &judged),

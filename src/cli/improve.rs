@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use super::project::Project;
 use super::{Outcome, TableFormat};
 use crate::check::{self, Severity, Silencing, Verdict};
-use crate::cost::Oracle;
 use crate::error::{Error, Result};
 use crate::plan::{port, review};
-use crate::recipe::{self, Options, Point, Target};
+use crate::recipe::{self, Options, Target};
 use crate::report::{self, output, patch};
 
 const FOR_NEW_SWEEPS: [&str; 10] =
@@ -58,9 +57,7 @@ pub fn run(args: &Existing, path: &Path, shared: &Shared, project: &Project) -> 
         return Ok(Outcome { text, failed: review.points.is_empty() });
     };
     let port = port::port(&target, cluster, catalog, options)?;
-    let judge =
-        |point: &Point| Ok(check::judge(Oracle::new(catalog), point, point.deploy(catalog, options)?));
-    let judged: Vec<_> = port.points.iter().map(|point| (point.clone(), judge(point))).collect();
+    let judged = check::judge_all(&port.points, catalog, options);
     let verdict = Verdict::new(&judged, &Silencing { levels: project.levels.clone(), partial: true });
     if let Some(dir) = out {
         output::write_all(dir, &patch::files(&port), *force)?;

@@ -1,5 +1,6 @@
 //! The command line. Each command has a file, and returns what to print.
 
+mod base;
 mod calibrate;
 mod check;
 mod completions;

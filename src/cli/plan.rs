@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::improve::{self, Existing, Shared};
-use super::plan_request::{Choices, sweep, with_plans};
+use super::plan_request::{Choices, with_plans};
 use super::project::Project;
 use super::{Outcome, TableFormat};
 use crate::catalog::Cluster;
@@ -11,8 +11,10 @@ use crate::error::{Error, Result};
 use crate::plan::profile::Profile;
 use crate::plan::{self, Plan, Request};
 use crate::recipe::Options;
+use crate::report::plan::comparison;
 use crate::report::plot::Figure;
-use crate::report::{self, figures, output, plan_commands, plan_comparison, sweep_files};
+use crate::report::sweep_files::Sweep;
+use crate::report::{self, figures, output, sweep_files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,11 +52,12 @@ fn write(args: &Args, plans: &[(Plan, Request)], clusters: &[Cluster]) -> Result
     for ((plan, request), cluster) in
         plans.iter().zip(clusters).filter(|((plan, _), _)| !plan.points.is_empty())
     {
-        let folder = if plans.len() > 1 { sweep_files::file_name(&cluster.gpu) + "/" } else { String::new() };
+        let folder = if plans.len() > 1 { output::file_name(&cluster.gpu) + "/" } else { String::new() };
         let place = |(path, bytes): (String, Vec<u8>)| (format!("{folder}{path}"), bytes);
         if args.out.is_some() {
-            recipes
-                .extend(sweep_files::files(&sweep(plan, request, cluster.clone()))?.into_iter().map(place));
+            recipes.extend(
+                sweep_files::files(&Sweep::of_plan(plan, request, cluster.clone()))?.into_iter().map(place),
+            );
         }
         if args.plots.is_some() {
             let topics =
@@ -100,13 +103,13 @@ fn print(args: &Args, plans: &[(Plan, Request)]) -> Result<Outcome> {
         (Format::Text, _) => {
             let each: Vec<_> =
                 plans.iter().map(|(plan, request)| report::plan::text(plan, request, args.why)).collect();
-            each.join("\n") + &plan_comparison::text(&plan::compare(plans))
+            each.join("\n") + &comparison::text(&plan::compare(plans))
         }
         (Format::Json, [(plan, request)]) => report::json(report::plan::document(plan, request)),
-        (Format::Json, _) => plan_comparison::json(plans, &plan::compare(plans)),
+        (Format::Json, _) => comparison::json(plans, &plan::compare(plans)),
         (Format::Csv, _) => report::plan::flat_table(plans).csv()?,
         (Format::Commands, _) => {
-            let each = plans.iter().map(|(plan, request)| plan_commands::commands(plan, request));
+            let each = plans.iter().map(|(plan, request)| report::plan::commands(plan, request));
             each.collect::<Result<Vec<_>>>()?.join("\n")
         }
     };

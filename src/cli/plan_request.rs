@@ -9,8 +9,6 @@ use crate::engine::{Clues, Engine, Offload, Version};
 use crate::error::{Error, Result};
 use crate::plan::policy::{self, Policy};
 use crate::plan::{self, Plan, Request};
-use crate::report;
-use crate::report::sweep_files::{Sweep, SweepPoint};
 use crate::tune::own_acceptance;
 use crate::tune::point::Tuner;
 use crate::tune::site::Site;
@@ -115,39 +113,6 @@ fn cluster(args: &Choices, label: &str, catalog: &Catalog) -> Result<Cluster> {
         host_mib: host_mib
             .ok_or_else(|| Error::new(format!("no cluster of {} is known; pass --host-memory", gpu.name)))?,
     })
-}
-
-pub fn sweep(plan: &Plan, request: &Request, cluster: Cluster) -> Sweep {
-    let site = request.tuner.site;
-    let (model, checkpoint) = (&site.weights.model, &site.weights.checkpoint);
-    let lengths = request.workload.lengths();
-    let point = |point: &plan::PlannedPoint| SweepPoint {
-        conc: point.conc,
-        lengths,
-        offload: request.tuner.offload.map(Offload::name),
-        dram_utilization: point.host_tier.as_ref().and_then(|tier| tier.dram_utilization),
-        pools: point.pools.clone(),
-        comment: report::plan::comment(point),
-    };
-    let workers = plan.points.iter().flat_map(|point| &point.tuned.assessment.system.deployment.workers);
-    let curve = workers.filter_map(|worker| worker.draft.as_ref()?.golden.as_deref()).next();
-    let scenario = if lengths.is_some() { "" } else { "-agentic" };
-    Sweep {
-        config: format!(
-            "{}-{}-{}-{}{scenario}",
-            model.prefix(),
-            checkpoint.precision(),
-            site.gpu.name,
-            site.engine.name()
-        ),
-        image: site.engine.image(&site.release, site.gpu.vendor),
-        model: checkpoint.id.clone(),
-        model_prefix: model.prefix().into(),
-        precision: checkpoint.precision().into(),
-        cluster,
-        curve: curve.cloned(),
-        points: plan.points.iter().map(point).collect(),
-    }
 }
 
 fn site<'a>(args: &Choices, cluster: &Cluster, catalog: &'a Catalog) -> Result<Site<'a>> {

@@ -11,12 +11,12 @@ use super::target::Target;
 use super::{Format, Outcome};
 use crate::catalog::{Catalog, Cluster};
 use crate::check::{self, Silencing, Verdict};
-use crate::cost::Oracle;
 use crate::error::{Error, Result};
 use crate::plan::{Plan, Request};
-use crate::recipe::{self, Options, Point};
+use crate::recipe::{self, Options};
 use crate::report::page::{self, Page, Results};
-use crate::report::{self, output, plan_commands, sweep_files};
+use crate::report::sweep_files::Sweep;
+use crate::report::{self, output, shell, sweep_files};
 use crate::results::{self, Row};
 use crate::source;
 
@@ -117,7 +117,7 @@ pub fn run(args: &Args, words: &[String], project: &Project) -> Result<Outcome> 
         Args::Target(args) => (of_target(args, project, results)?, false),
         Args::Plan(args) => of_plan(&args.choices, project, results)?,
     };
-    let files = page.files(&plan_commands::own_command(words))?;
+    let files = page.files(&shell::own_command(words))?;
     output::write_all(out, &files, *force)?;
     let path = |name: &str| out.join(name).display().to_string();
     let text = match format {
@@ -153,18 +153,15 @@ fn read_results(paths: &[PathBuf], catalog: &Catalog) -> Result<Vec<Row>> {
     Ok(all)
 }
 
-fn judge(point: &Point, catalog: &Catalog, options: &Options) -> Result<check::Judgement> {
-    Ok(check::judge(Oracle::new(catalog), point, point.deploy(catalog, options)?))
-}
-
 fn of_target(OfTarget { base, target, .. }: &OfTarget, project: &Project, results: Results) -> Result<Page> {
     let (catalog, options) = (&project.catalog, target.options());
     let reading = target.as_written(catalog)?;
     if let Some(rev) = base {
-        let (change, base) = target.against(rev, &reading, project)?;
+        let (change, base) = super::base::compare(target, rev, &reading, project)?;
         return Ok(page::change::page(&change, &base, reading.points, &options, results));
     }
-    let (judged, _) = target.answer_for(reading.points, catalog, |point| judge(point, catalog, &options))?;
+    let (judged, _) =
+        target.answer_for(reading.points, catalog, |point| check::judge(point, catalog, &options))?;
     let sweeps = page::sweep::sweeps(judged.iter().map(|(point, _)| point.clone()));
     if sweeps.len() > MOST_SWEEPS {
         let mut keys: Vec<String> =
@@ -173,7 +170,7 @@ fn of_target(OfTarget { base, target, .. }: &OfTarget, project: &Project, result
         return Err(Error::new(format!(
             "the target has {} sweeps, and a page shows at most {MOST_SWEEPS}; choose with `--config KEY` among {}",
             sweeps.len(),
-            page::first_few(keys, ", ")
+            report::first_few(keys, ", ")
         )));
     }
     Ok(page::sweep::page(&sweeps, &Verdict::new(&judged, &target.silencing(project)), &options, results))
@@ -194,12 +191,11 @@ fn read_back(plan: &Plan, request: &Request, cluster: &Cluster, project: &Projec
     let catalog = &project.catalog;
     let folder = tempfile::tempdir()
         .map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))?;
-    let files = sweep_files::files(&plan_request::sweep(plan, request, cluster.clone()))?;
+    let files = sweep_files::files(&Sweep::of_plan(plan, request, cluster.clone()))?;
     output::write_all(folder.path(), &files, false)?;
     let points =
         recipe::read(&recipe::Target { path: folder.path().into(), ..Default::default() }, catalog)?.points;
     let options = Options { engine_version: Some(request.tuner.site.release.version), ..Options::default() };
-    let judged: Vec<_> =
-        points.iter().map(|point| (point.clone(), judge(point, catalog, &options))).collect();
+    let judged = check::judge_all(&points, catalog, &options);
     Ok(Verdict::new(&judged, &Silencing { levels: project.levels.clone(), partial: true }))
 }

@@ -14,7 +14,7 @@ use crate::cost::{Assessment, Oracle};
 use crate::error::{Error, Result};
 use crate::recipe::Point;
 use crate::report::simulation::{self, Answer, Formulas, Run, Subject};
-use crate::report::{output, simulation_figures, what_if};
+use crate::report::{output, what_if};
 use crate::results::{self, Conversation, Described, Row};
 use crate::tune::described;
 use crate::units::Seconds;
@@ -152,7 +152,7 @@ impl Runner<'_> {
     fn plot(&self, answers: &[Answer]) -> Result<()> {
         let Some(dir) = &self.args.plots else { return Ok(()) };
         let files: Result<Vec<_>> =
-            simulation_figures::figures(answers).iter().map(|figure| figure.files()).collect();
+            simulation::figures(answers).iter().map(|figure| figure.files()).collect();
         output::write_all(dir, &files?.concat(), self.args.force)
     }
 

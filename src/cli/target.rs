@@ -7,12 +7,11 @@ use rayon::prelude::*;
 
 use super::project::Project;
 use crate::catalog::Catalog;
-use crate::check::{Change, Revision, Silencing};
+use crate::check::Silencing;
 use crate::deployment::Scenario;
 use crate::engine::{Version, WhatIf};
 use crate::error::{Error, Result};
 use crate::recipe::{self, LONGEST_PROMPT, MOST_CLIENTS, Options, Point, Reading};
-use crate::report::change::Base;
 use crate::units::Bytes;
 
 #[derive(clap::Args)]
@@ -106,12 +105,13 @@ impl Target {
         }
     }
 
-    /// The target's points, with the GPU and load that the options state.
+    /// The target's points before `--set`.
     pub fn as_written(&self, catalog: &Catalog) -> Result<Reading> {
         self.loaded(self.read(catalog)?, catalog)
     }
 
-    fn loaded(&self, mut reading: Reading, catalog: &Catalog) -> Result<Reading> {
+    /// Gives points the GPU and load that the options state.
+    pub fn loaded(&self, mut reading: Reading, catalog: &Catalog) -> Result<Reading> {
         let gpu = self.gpu.as_ref().map(|name| catalog.gpu(name)).transpose()?;
         for point in &mut reading.points {
             if let Some(gpu) = gpu {
@@ -133,28 +133,6 @@ impl Target {
         let other_load = self.conc.is_some() || self.isl.is_some() || self.workload.is_some();
         let partial = self.config.is_some() || !self.set.is_empty() || other_load;
         Silencing { levels: project.levels.clone(), partial }
-    }
-
-    /// What `head`, the target as written, changes from its merge base with `rev`.
-    pub fn against(&self, rev: &str, head: &Reading, project: &Project) -> Result<(Change, Base)> {
-        let merge_base = self.files().merge_base(rev)?;
-        let earlier = recipe::Target { rev: Some(merge_base.clone()), ..self.files() };
-        let catalog = &project.catalog_at(&earlier);
-        let (mut base, unread) = match recipe::read(&earlier, catalog) {
-            Ok(reading) => (self.loaded(reading, catalog)?, None),
-            // The change may add the target, or mend it.
-            Err(cause) => {
-                let changelog = earlier.changelog(head);
-                (Reading { changelog, ..Reading::new(Vec::new(), &head.root) }, Some(cause.to_string()))
-            }
-        };
-        // A nightly image is the same engine in both, whatever the days of the commits suggest.
-        let date = head.points.first().and_then(|point| point.date);
-        base.points.iter_mut().for_each(|point| point.date = date);
-        let (base, head) =
-            (Revision { reading: &base, catalog }, Revision { reading: head, catalog: &project.catalog });
-        let change = Change::new(&base, &head, &self.options(), &self.silencing(project));
-        Ok((change, Base { rev: rev.into(), merge_base, unread }))
     }
 
     /// The answers, and with `--set` also those before it. Files may hold points that have none, but a typed
@@ -185,7 +163,7 @@ impl Target {
         }
     }
 
-    fn files(&self) -> recipe::Target {
+    pub fn files(&self) -> recipe::Target {
         recipe::Target {
             path: self.path.clone().unwrap_or_default(),
             config: self.config.clone(),

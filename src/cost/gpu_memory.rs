@@ -74,7 +74,7 @@ impl Ledger {
         let capped = budget
             .max_tokens
             .filter(|_| footprint.state.0 == 0.0)
-            .map(|n| footprint.per_token * f64::from(n));
+            .map(|tokens| footprint.per_token * f64::from(tokens));
         let fixed = budget.pinned.or(capped.filter(|cap| *cap < kv));
         let (kv, measured) = fixed.map_or((kv, measured), |size| (size, Bytes::ZERO));
 
@@ -102,7 +102,35 @@ impl Ledger {
 
     /// The chance of running out of memory at capture or under load.
     pub fn risk(&self) -> f64 {
-        normal_tail(self.headroom / self.spread)
+        normal_tail(self.safety())
+    }
+
+    /// The headroom in standard deviations.
+    pub fn safety(&self) -> f64 {
+        self.headroom / self.spread
+    }
+
+    /// What one request of the longest length takes of the pool.
+    pub fn longest_request(&self, worker: &Worker) -> Bytes {
+        self.footprint.peak(worker.max_len, worker.token_budget)
+    }
+
+    /// The weights that are on the GPU.
+    pub fn loaded(&self) -> Bytes {
+        self.weights.total() - self.offloaded
+    }
+
+    /// Those of the routed experts, and the target model's others. Experts are the first to stay on the host.
+    pub fn loaded_parts(&self) -> (Bytes, Bytes) {
+        let WeightBytes { experts, expert_padding, sharded, replicated, vision, .. } = self.weights;
+        let experts = experts + expert_padding;
+        let others = sharded + replicated + vision - (self.offloaded - experts).max(Bytes::ZERO);
+        ((experts - self.offloaded).max(Bytes::ZERO), others.max(Bytes::ZERO))
+    }
+
+    /// How many requests the states set aside can serve at once.
+    pub fn state_capacity(&self, worker: &Worker) -> f64 {
+        self.state_slots.map_or(f64::INFINITY, |slots| slots / f64::from(worker.cache.states_per_request))
     }
 
     /// Blocks in a pool that states share with KV. A block has one page, the size of a layer's state, for each
@@ -112,8 +140,8 @@ impl Ledger {
             model
                 .attention
                 .iter()
-                .filter(|g| g.is_linear() == linear)
-                .map(|g| f64::from(g.layers()))
+                .filter(|group| group.is_linear() == linear)
+                .map(|group| f64::from(group.layers()))
                 .sum::<f64>()
         };
         let (linear, cached) = (count(true), count(false));
@@ -133,7 +161,7 @@ impl Ledger {
         let length = f64::from(worker.max_len);
         match self.state_slots {
             Some(_) => self.token_pool(worker) / self.footprint.per_token.max(Bytes(1.0)),
-            None => (self.kv / self.footprint.peak(worker.max_len, worker.token_budget) * length).max(0.0),
+            None => (self.kv / self.longest_request(worker) * length).max(0.0),
         }
     }
 
@@ -141,8 +169,8 @@ impl Ledger {
     pub fn capacity(&self, worker: &Worker, context: f64) -> f64 {
         let footprint = &self.footprint;
         match self.state_slots {
-            Some(slots) => (self.token_pool(worker) / (footprint.per_token * context + footprint.windows))
-                .min(slots / f64::from(worker.cache.states_per_request)),
+            Some(_) => (self.token_pool(worker) / (footprint.per_token * context + footprint.windows))
+                .min(self.state_capacity(worker)),
             None => (self.kv / footprint.running(context)).max(0.0),
         }
     }

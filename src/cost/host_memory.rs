@@ -45,6 +45,11 @@ impl HostLedger {
         }
     }
 
+    /// Whether the pools leave too little. On a small machine, a small pool is not what makes memory scarce.
+    pub fn is_tight(&self) -> Option<bool> {
+        Some(self.left()? < self.margin.min(self.pools))
+    }
+
     pub fn left(&self) -> Option<Bytes> {
         self.limit.map(|limit| limit - self.pools)
     }
@@ -66,7 +71,7 @@ fn lent(deployment: &Deployment, worker: &Worker, pool: &HostPool) -> Bytes {
     segments.fold(Bytes::ZERO, |sum, size| sum + size) / gpus(worker)
 }
 
-pub fn per_gpu(pool: &HostPool, ledger: &Ledger, gpus: u32, limit: Option<Bytes>) -> Bytes {
+pub(super) fn per_gpu(pool: &HostPool, ledger: &Ledger, gpus: u32, limit: Option<Bytes>) -> Bytes {
     let times = |ratio: f64| ledger.kv.max(Bytes::ZERO) * ratio;
     match pool.size {
         HostSize::PerGpu(size) => size,

@@ -13,15 +13,17 @@ pub fn entry(group: &Attention, cache: &Cache, tp: u32) -> Bytes {
     let value = cache.format.size();
     let packed = cache.packed && cache.format == KvFormat::Fp8;
     match group {
-        Attention::Gqa(g) => value * (2.0 * f64::from((g.kv_heads / tp).max(1)) * f64::from(g.head_dim)),
-        // fp8 latent, one fp32 scale for each 128 values, bf16 position part: 656 bytes.
-        Attention::Mla(m) if packed && m.sparse.is_some() => {
-            Bytes(f64::from(m.kv_rank + m.kv_rank / 32 + 2 * m.rope_dim))
+        Attention::Gqa(gqa) => {
+            value * (2.0 * f64::from((gqa.kv_heads / tp).max(1)) * f64::from(gqa.head_dim))
         }
-        Attention::Mla(m) => value * f64::from(m.kv_rank + m.rope_dim),
+        // fp8 latent, one fp32 scale for each 128 values, bf16 position part: 656 bytes.
+        Attention::Mla(mla) if packed && mla.sparse.is_some() => {
+            Bytes(f64::from(mla.kv_rank + mla.kv_rank / 32 + 2 * mla.rope_dim))
+        }
+        Attention::Mla(mla) => value * f64::from(mla.kv_rank + mla.rope_dim),
         // fp8, with the last 64 values in bf16 and 8 bytes of scales: 584 bytes.
-        Attention::Compressed(c) if packed => Bytes(f64::from(c.head_dim + 64 + 8)),
-        Attention::Compressed(c) => value * f64::from(c.head_dim),
+        Attention::Compressed(compressed) if packed => Bytes(f64::from(compressed.head_dim + 64 + 8)),
+        Attention::Compressed(compressed) => value * f64::from(compressed.head_dim),
         Attention::Linear(_) => Bytes::ZERO,
     }
 }

@@ -1,23 +1,30 @@
 //! Pure formulas from a deployment to its forecast. No I/O, and no engine or model is named.
+//!
+//! As in the equations, `c` is the calibrated coefficients and `c[Name]` one of them.
 
 pub mod acceptance;
+pub mod drafting;
 pub mod forecast;
 pub mod gpu_memory;
 pub mod host_memory;
 pub mod kv;
+pub mod limit;
 mod oracle;
 pub mod padding;
 pub mod prefix_cache;
 mod root;
 pub mod sessions;
+mod solver;
 mod stack;
 pub mod steady;
 pub mod step;
+pub mod system;
 pub mod transients;
 pub mod weights;
 pub mod work;
 
 pub use oracle::{Assessment, Oracle};
+pub use solver::MEAN_LENGTH;
 pub use stack::Stack;
 
 /// Standard deviations from the median to the 90th percentile.

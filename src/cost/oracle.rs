@@ -1,7 +1,8 @@
 //! The way into the formulas: a deployment goes in, its ledgers and forecast come out.
 
-use super::forecast::{Forecast, System};
+use super::forecast::Forecast;
 use super::padding::Padding;
+use super::system::System;
 use crate::catalog::{Calibration, Catalog, Coefficients, MemoryConstants, Novelty};
 use crate::deployment::Deployment;
 use crate::units::Bytes;

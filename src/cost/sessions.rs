@@ -71,14 +71,16 @@ impl Chain<'_> {
             (self.arrivals(lower.in_flight + (stride - 1.0) / 2.0) / departures).powf(stride)
         };
         let mut levels = vec![level(start, 1.0)];
-        while let Some(upper) = levels.last().filter(|l| l.in_flight - stride >= 1.0 && l.chance > NEGLIGIBLE)
+        while let Some(upper) =
+            levels.last().filter(|last| last.in_flight - stride >= 1.0 && last.chance > NEGLIGIBLE)
         {
             let lower = level(upper.in_flight - stride, 0.0);
             levels.push(Level { chance: (upper.chance / ratio(&lower, upper)).min(1e100), ..lower });
         }
         levels.reverse();
-        while let Some(lower) =
-            levels.last().filter(|l| l.in_flight + stride < self.chains() + 1.0 && l.chance > NEGLIGIBLE)
+        while let Some(lower) = levels
+            .last()
+            .filter(|last| last.in_flight + stride < self.chains() + 1.0 && last.chance > NEGLIGIBLE)
         {
             let upper = level(lower.in_flight + stride, 0.0);
             levels.push(Level { chance: (lower.chance * ratio(lower, &upper)).min(1e100), ..upper });

@@ -140,7 +140,7 @@ impl<'a> Loop<'a> {
         let seen = prefill_load * others;
         let backlog = seen / (1.0 - seen).max(1e-4) + 1e3 * in_flight * (prefill_load - 1.0).max(0.0);
         let queued = prefill.occupies * (c[Queueing] * backlog);
-        let front = MICROSECOND * (c[RequestUs] + c[IngestUs] * request.input / 1e3);
+        let front = intake(request.input, c);
         let handoff = MICROSECOND * if self.prefill.is_some() { c[HandoffUs] } else { 0.0 };
         let ttft = front
             + queued
@@ -177,8 +177,8 @@ impl<'a> Loop<'a> {
     /// Prefill on a worker that also decodes. As many prompts arrive in a step as requests finish in it.
     fn shared_prefill(&self, decodes: &Batch, plain_step: Seconds, neighbours: f64) -> Prefill {
         let worker = self.decode.worker;
-        let bunching = self.c[if worker.layout.dp > 1 { RankBunching } else { Bunching }];
-        let prompts = together(bunching * neighbours * self.accepted / self.request.output);
+
+        let prompts = together(bunching(worker, self.c) * neighbours * self.accepted / self.request.output);
         let (lasts, steps) = self.prefill_pass(self.decode, prompts, worker.mixes_prefill.then_some(decodes));
         let decoded = if worker.mixes_prefill { plain_step * steps } else { Seconds::ZERO };
         Prefill {
@@ -229,6 +229,16 @@ struct Prefill {
     lasts: Seconds,
     /// The worker's time that one prompt uses up.
     occupies: Seconds,
+}
+
+/// The time to receive and tokenise a prompt.
+pub fn intake(input: f64, c: &Coefficients) -> Seconds {
+    MICROSECOND * (c[RequestUs] + c[IngestUs] * input / 1e3)
+}
+
+/// Steps for which a worker that is decoding gathers prompts before it lets them in.
+pub fn bunching(worker: &Worker, c: &Coefficients) -> f64 {
+    c[if worker.layout.dp > 1 { RankBunching } else { Bunching }]
 }
 
 /// Real prompts vary around the mean one, so padding is averaged over three lengths.

@@ -75,26 +75,27 @@ fn projections(group: &Attention, h: f64, tp: f64) -> Projections {
     let heads = f64::from(group.heads()) / tp;
     let gate = |gated: bool| if gated { 1.0 } else { 0.0 };
     match group {
-        Attention::Gqa(g) => {
-            let dim = f64::from(g.head_dim);
-            let kv_heads = (f64::from(g.kv_heads) / tp).max(1.0);
-            let sharded = h * dim * (heads * (1.0 + gate(g.output_gate)) + 2.0 * kv_heads);
+        Attention::Gqa(layer) => {
+            let dim = f64::from(layer.head_dim);
+            let kv_heads = (f64::from(layer.kv_heads) / tp).max(1.0);
+            let sharded = h * dim * (heads * (1.0 + gate(layer.output_gate)) + 2.0 * kv_heads);
             Projections { sharded, output: h * dim * heads, replicated: 0.0, index_input: h }
         }
-        Attention::Mla(m) => {
+        Attention::Mla(layer) => {
             let [q_rank, kv_rank, rope, nope, v] =
-                [m.q_rank, m.kv_rank, m.rope_dim, m.nope_dim, m.v_dim].map(f64::from);
-            let query_input = if m.q_rank > 0 { q_rank } else { h };
+                [layer.q_rank, layer.kv_rank, layer.rope_dim, layer.nope_dim, layer.v_dim].map(f64::from);
+            let query_input = if layer.q_rank > 0 { q_rank } else { h };
             Projections {
                 sharded: heads
-                    * (query_input * (nope + rope) + kv_rank * (nope + v) + gate(m.output_gate) * h * v),
+                    * (query_input * (nope + rope) + kv_rank * (nope + v) + gate(layer.output_gate) * h * v),
                 output: heads * v * h,
                 replicated: h * (q_rank + kv_rank + rope),
                 index_input: query_input,
             }
         }
-        Attention::Compressed(c) => {
-            let [dim, q_rank, groups, rank] = [c.head_dim, c.q_rank, c.out_groups, c.out_rank].map(f64::from);
+        Attention::Compressed(layer) => {
+            let [dim, q_rank, groups, rank] =
+                [layer.head_dim, layer.q_rank, layer.out_groups, layer.out_rank].map(f64::from);
             Projections {
                 sharded: heads * dim * q_rank,
                 output: heads * dim * rank + groups * rank * h / tp,
@@ -102,10 +103,12 @@ fn projections(group: &Attention, h: f64, tp: f64) -> Projections {
                 index_input: q_rank,
             }
         }
-        Attention::Linear(l) => {
+        Attention::Linear(layer) => {
             // Queries and keys, then values and the output gate.
-            let (keys, values) =
-                (f64::from(l.key_heads) * f64::from(l.head_dim) / tp, heads * f64::from(l.head_dim));
+            let (keys, values) = (
+                f64::from(layer.key_heads) * f64::from(layer.head_dim) / tp,
+                heads * f64::from(layer.head_dim),
+            );
             Projections {
                 sharded: 2.0 * h * (keys + values + heads),
                 output: h * values,
@@ -154,7 +157,7 @@ impl WeightBytes {
         let table =
             Format::Bf16.size() * (f64::from(model.vocab) * f64::from(model.hidden) / f64::from(layout.tp));
         let drafter = worker.draft.as_ref().and_then(|draft| draft.drafter.as_ref());
-        let inputs = drafter.map_or(0, |d| d.inputs);
+        let inputs = drafter.map_or(0, |drafter| drafter.inputs);
         let draft = Stack::draft(deployment, worker).map(|stack| {
             let fusion = Format::Bf16.size() * (f64::from(inputs) * stack.hidden * stack.hidden);
             // EAGLE-3 drafts bring an embedding and a head of their own; the others share the target's.

@@ -108,7 +108,10 @@ impl Work {
         let mut work = Self {
             layers: stack.layers(),
             cached_layers: 0.0,
-            dense: matrices.iter().map(|m| matmul(m.params, m.format)).fold(Demand::default(), Add::add),
+            dense: matrices
+                .iter()
+                .map(|matrix| matmul(matrix.params, matrix.format))
+                .fold(Demand::default(), Add::add),
             head: matmul(f64::from(vocab) * stack.hidden / f64::from(layout.tp), Format::Bf16),
             experts,
             token: Bytes(2.0) * stack.hidden,
@@ -138,29 +141,36 @@ impl Work {
         let chosen = group.indexer().map_or(f64::INFINITY, |indexer| indexer.top_k.into());
         let mut pooling = 1.0;
         match group {
-            Attention::Gqa(g) => {
-                attend(g.window.map_or(chosen, f64::from), 1.0, (2 * g.head_dim, 2 * g.head_dim))
+            Attention::Gqa(layer) => {
+                attend(layer.window.map_or(chosen, f64::from), 1.0, (2 * layer.head_dim, 2 * layer.head_dim))
             }
-            Attention::Mla(m) => {
+            Attention::Mla(layer) => {
                 // Decode works on the latent vector. Dense prefill expands it to heads first.
-                let latent = 2 * m.kv_rank + m.rope_dim;
+                let latent = 2 * layer.kv_rank + layer.rope_dim;
                 attend(
                     chosen,
                     1.0,
-                    (latent, if m.sparse.is_some() { latent } else { m.nope_dim + m.rope_dim + m.v_dim }),
+                    (
+                        latent,
+                        if layer.sparse.is_some() {
+                            latent
+                        } else {
+                            layer.nope_dim + layer.rope_dim + layer.v_dim
+                        },
+                    ),
                 );
             }
-            Attention::Compressed(c) => {
-                let dims = (2 * c.head_dim, 2 * c.head_dim);
-                attend(c.window.into(), 1.0, dims);
-                if let Some(ratio) = c.ratio {
+            Attention::Compressed(layer) => {
+                let dims = (2 * layer.head_dim, 2 * layer.head_dim);
+                attend(layer.window.into(), 1.0, dims);
+                if let Some(ratio) = layer.ratio {
                     pooling = ratio.into();
                     attend(chosen * pooling, 1.0 / pooling, dims);
                 }
             }
-            Attention::Linear(l) => {
-                let update = math(8.0 * heads * f64::from(l.head_dim).powi(2));
-                let memory = kv::state(l, cache, layout.tp, 0) / gpu.bandwidth();
+            Attention::Linear(layer) => {
+                let update = math(8.0 * heads * f64::from(layer.head_dim).powi(2));
+                let memory = kv::state(layer, cache, layout.tp, 0) / gpu.bandwidth();
                 self.state = self.state + Demand { memory, math: update } * layers;
                 return;
             }

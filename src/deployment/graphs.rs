@@ -110,6 +110,11 @@ impl Graphs {
         }
     }
 
+    /// Drops the full graphs that no batch of up to this many tokens runs.
+    pub fn cut_after(&mut self, tokens: u32) {
+        self.full.truncate(self.full.partition_point(|size| *size < tokens) + 1);
+    }
+
     pub fn count(&self) -> usize {
         self.full.len() + self.piecewise.len()
     }

@@ -37,6 +37,14 @@ impl Layout {
     }
 }
 
+/// For `workers` of `gpus` each. They share a node where they fit, unless they are `spread`.
+pub fn nodes_needed(workers: u32, gpus: u32, gpus_per_node: u32, spread: bool) -> u64 {
+    match spread || gpus > gpus_per_node {
+        true => u64::from(workers) * u64::from(gpus.div_ceil(gpus_per_node)),
+        false => workers.div_ceil(gpus_per_node / gpus).into(),
+    }
+}
+
 impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "TP{}", self.tp)?;

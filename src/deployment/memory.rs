@@ -161,13 +161,24 @@ pub struct HostPool {
     pub networked: bool,
     /// Lives in `/dev/shm`, which is half of the node's memory unless raised.
     pub shared_memory: bool,
-    /// Bytes on each GPU's account for one unit of the setting, and that unit as the tool spells it.
-    pub unit: (Bytes, &'static str),
+    pub unit: Unit,
     pub origin: Origin,
 }
 
+/// What 1 means in the setting that sizes a pool, and how the tool spells that.
+#[derive(Clone, Copy, Debug)]
+pub struct Unit {
+    pub size: Bytes,
+    pub suffix: &'static str,
+}
+
 impl HostPool {
-    pub fn per_gpu(tool: &'static str, size: Bytes, unit: (Bytes, &'static str), origin: Origin) -> Self {
+    pub fn per_gpu(
+        tool: &'static str,
+        size: Bytes,
+        (unit, suffix): (Bytes, &'static str),
+        origin: Origin,
+    ) -> Self {
         Self {
             tool,
             size: HostSize::PerGpu(size),
@@ -176,7 +187,7 @@ impl HostPool {
             stores_once: false,
             networked: false,
             shared_memory: false,
-            unit,
+            unit: Unit { size: unit, suffix },
             origin,
         }
     }

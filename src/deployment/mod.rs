@@ -2,19 +2,19 @@
 
 mod graphs;
 mod layout;
+mod load;
 mod memory;
 mod worker;
 
 use std::sync::Arc;
 
-use serde::Serialize;
-
 pub use graphs::{Dispatch, GraphMode, Graphs, LadderUnit};
-pub use layout::Layout;
+pub use layout::{Layout, nodes_needed};
+pub use load::{Load, REQUESTS_A_CLIENT, Scenario, Workload};
 pub use memory::{Budget, BudgetRule, Cache, HostPool, HostSize, KvFormat, StatePool, Windows};
 pub use worker::{Draft, Knob, Objection, Origin, Role, Topic, Worker};
 
-use crate::catalog::{Checkpoint, Gpu, Model, Sessions, Traits};
+use crate::catalog::{Checkpoint, Gpu, Model, Traits};
 use crate::units::Bytes;
 
 #[derive(Clone, Debug)]
@@ -42,47 +42,6 @@ pub struct Host {
     pub share_enforced: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Load {
-    /// Open requests at fixed lengths; live sessions when agentic.
-    pub conc: u32,
-    pub workload: Workload,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Workload {
-    /// Nominal lengths. Each request is 0.8 to 1.0 times as long.
-    Fixed {
-        isl: u32,
-        osl: u32,
-    },
-    Agentic(Arc<Sessions>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Scenario {
-    Fixed,
-    Agentic,
-}
-
-impl Workload {
-    pub fn lengths(&self) -> Option<(u32, u32)> {
-        match self {
-            Self::Fixed { isl, osl } => Some((*isl, *osl)),
-            Self::Agentic(_) => None,
-        }
-    }
-
-    /// Tokens in the longest request.
-    pub fn longest(&self) -> u32 {
-        match self {
-            Self::Fixed { isl, osl } => isl.saturating_add(*osl),
-            Self::Agentic(sessions) => sessions.longest_input,
-        }
-    }
-}
-
 impl Deployment {
     pub fn traits(&self) -> Traits<'_> {
         let (model, precision) = (&self.model.name, self.checkpoint.precision());
@@ -97,6 +56,10 @@ impl Deployment {
 
     pub fn gpus(&self) -> u32 {
         self.workers.iter().map(|worker| worker.count * worker.layout.gpus()).sum::<u32>() + self.idle_gpus
+    }
+
+    pub fn serves_sessions(&self) -> bool {
+        self.load.as_ref().is_some_and(|load| matches!(load.workload, Workload::Agentic(_)))
     }
 
     /// The index of the workers that decode.

@@ -1,6 +1,6 @@
 //! What a launch says of the conversation: whether the model thinks, and what parses its answers.
 
-use super::{Flag, Launch};
+use super::{Engine, Flag, Launch};
 use crate::source::Span;
 
 /// The thinking mode that a launch sets for all requests, and where.
@@ -22,10 +22,11 @@ pub fn thinking_in(setting: &str) -> Option<bool> {
     }
 }
 
-/// The flags that turn on a parser of tool calls or of reasoning.
-pub fn output_parsers(launch: &Launch) -> impl Iterator<Item = &Flag> {
+/// The flags that turn on a parser which is known to cut garbled responses short: Kimi's, in vLLM.
+pub fn truncating_parsers(launch: &Launch) -> impl Iterator<Item = &Flag> {
     launch.flags.iter().filter(|flag| {
         let name = flag.name.replace('_', "-");
-        matches!(name.trim_start_matches("dyn-"), "tool-call-parser" | "reasoning-parser")
+        let is_parser = matches!(name.trim_start_matches("dyn-"), "tool-call-parser" | "reasoning-parser");
+        launch.engine == Engine::Vllm && is_parser && flag.text().starts_with("kimi")
     })
 }

@@ -6,11 +6,13 @@ mod command;
 mod config_file;
 mod context;
 mod flags;
+mod inferencex;
 mod launch;
 mod lmcache;
 mod mooncake;
 mod printed;
 mod python;
+mod schedule;
 mod settings;
 mod sglang;
 #[cfg(test)]
@@ -23,7 +25,7 @@ mod width;
 
 use std::str::FromStr;
 
-pub use chat::{output_parsers, thinking, thinking_in};
+pub use chat::{thinking, thinking_in, truncating_parsers};
 pub use command::Command;
 pub use context::Context;
 pub use launch::{Attachment, Flag, Launch, Word, split_flags};
@@ -40,7 +42,7 @@ use crate::deployment::{Layout, Origin, Worker};
 use crate::error::{Error, Result};
 use crate::source::Span;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Engine {
     Vllm,
     Sglang,

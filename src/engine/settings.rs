@@ -45,9 +45,18 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub fn draft_len(&self) -> u32 {
+        self.draft.as_ref().map_or(0, |(_, len)| *len)
+    }
+
+    /// Tokens verified for each sequence in a step.
+    pub fn width(&self) -> u32 {
+        self.draft_len() + 1
+    }
+
     /// The ladder's decode sizes, for engines that count requests.
     pub(super) fn requests_captured(&self) -> Option<Vec<u32>> {
-        let width = self.draft.as_ref().map_or(1, |(_, len)| len + 1);
+        let width = self.width();
         let requests = self.ladder.as_ref()?.iter().map(|tokens| tokens / width);
         Some(requests.filter(|requests| self.max_seqs.is_none_or(|most| *requests <= most)).collect())
     }

@@ -1,7 +1,7 @@
 //! One measured row, ready to be forecast at any coefficients.
 
 use crate::catalog::{Calibration, Catalog, Coefficient, Coefficients, LEVELS, Novelty};
-use crate::cost::forecast::System;
+use crate::cost::system::System;
 use crate::error::{Error, Result};
 use crate::results::{Described, Figures, Row};
 use crate::source::Span;

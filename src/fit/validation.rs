@@ -63,9 +63,9 @@ pub fn cross_validate<'a>(
         samples.iter().map(|sample| (sample, folds[&holdout.group(sample)])).collect();
     let run = |fold: usize| {
         let training: Vec<&Sample> =
-            dealt.iter().filter(|(_, f)| *f != fold).map(|(sample, _)| *sample).collect();
+            dealt.iter().filter(|(_, dealt_to)| *dealt_to != fold).map(|(sample, _)| *sample).collect();
         let calibration = fit(&training, priors, start, progress);
-        let held = dealt.iter().filter(|(_, f)| *f == fold);
+        let held = dealt.iter().filter(|(_, dealt_to)| *dealt_to == fold);
         held.map(|(sample, _)| HeldOut { sample, miss: sample.miss(&calibration), fold }).collect::<Vec<_>>()
     };
     (0..FOLDS).flat_map(run).collect()
@@ -85,8 +85,8 @@ pub fn intervals<'a>(held: impl Iterator<Item = &'a HeldOut<'a>> + Clone) -> BTr
         for (disaggregated, width) in [false, true].into_iter().zip(&mut widths) {
             let alike = held
                 .clone()
-                .filter(|h| h.miss.novelty == novelty && h.sample.is_disaggregated() == disaggregated);
-            let misses: Vec<f64> = alike.filter_map(|h| h.miss.logs[0].map(f64::abs)).collect();
+                .filter(|row| row.miss.novelty == novelty && row.sample.is_disaggregated() == disaggregated);
+            let misses: Vec<f64> = alike.filter_map(|row| row.miss.logs[0].map(f64::abs)).collect();
             let measured = quantile(misses.iter().copied(), 0.8).filter(|_| misses.len() >= FEWEST_MISSES);
             *width = measured.map_or(1.5 * *width, |measured| measured.max(*width));
         }

@@ -19,7 +19,8 @@ use crate::engine::{self, Attachment, Launch, Word};
 use crate::fit::Sample;
 use crate::fit::memory::{Correction, Stated};
 use crate::recipe::{self, Options, Point, Target, changelog};
-use crate::report::{corrections, findings, points, prediction};
+use crate::report::calibration::corrections;
+use crate::report::{findings, points, prediction};
 use crate::results::{self, StartupLog};
 use crate::source::{self, File, Span};
 
@@ -138,9 +139,9 @@ fn judge(found: impl IntoIterator<Item = Point>, catalog: &Catalog, input: &[u8]
     let (mut assessed, mut judged) = (Vec::new(), Vec::new());
     for point in found {
         let deployment = point.deploy(catalog, &Options::default());
-        let assessment = deployment.clone().map(|deployment| oracle.assess(deployment));
+        let assessment = deployment.map(|deployment| oracle.assess(deployment));
         assessed.push((point.clone(), assessment.inspect(assert_sound)));
-        let judgement = deployment.map(|deployment| check::judge(oracle, &point, deployment));
+        let judgement = check::judge(&point, catalog, &Options::default());
         judged.push((point, judgement));
     }
     let verdict = Verdict::new(&judged, &Silencing { levels: Levels::default(), partial: false });

@@ -2,20 +2,17 @@
 
 use serde::Serialize;
 
-use super::port::{ample_seqs, in_own_unit};
-use crate::cost::forecast::{Forecast, Sized};
+use crate::cost::forecast::Forecast;
+use crate::cost::system::SizedPool;
 use crate::cost::{Assessment, Oracle};
-use crate::deployment::{Deployment, Graphs, HostSize, Knob, Origin, Role, Worker, Workload};
+use crate::deployment::{Deployment, Graphs, HostSize, Knob, Origin, Role, Worker};
 use crate::source::Span;
+use crate::tune::WORTH_A_CHANGE;
 use crate::tune::draft::merit;
 use crate::tune::ladder_choice::best_sizes;
-use crate::tune::memory::{SAFE_RISK, highest_safe_fraction, largest_host_pool};
-use crate::tune::point::MOST_FRACTION;
+use crate::tune::memory::{LIKELY_RISK, SAFE_RISK, highest_safe_fraction, in_own_unit, largest_host_pool};
+use crate::tune::point::{MOST_FRACTION, ample_seqs};
 use crate::tune::sensitivity::redrafted;
-
-const WORTH_A_CHANGE: f64 = 0.02;
-/// The chance of running out of memory from which a lower fraction is advised whatever it costs.
-const LIKELY: f64 = 0.5;
 
 #[derive(Serialize)]
 pub struct Advice {
@@ -37,14 +34,20 @@ struct Subject<'a> {
     forecast: &'a Forecast,
     pool: usize,
     worker: &'a Worker,
-    sized: &'a Sized,
+    sized: &'a SizedPool,
 }
 
 pub fn advise(oracle: Oracle, assessment: &Assessment, forecast: &Forecast) -> Vec<Advice> {
     let deployment = &assessment.system.deployment;
     let of_pool = |(pool, (worker, sized))| {
-        let s = Subject { oracle, assessment, deployment, forecast, pool, worker, sized };
-        [s.fraction(), s.batch_limit(), s.ladder(), s.draft_length(), s.host_pool()]
+        let subject = Subject { oracle, assessment, deployment, forecast, pool, worker, sized };
+        [
+            subject.fraction(),
+            subject.batch_limit(),
+            subject.ladder(),
+            subject.draft_length(),
+            subject.host_pool(),
+        ]
     };
     let mut all: Vec<Advice> = Vec::new();
     for advice in assessment.system.pools().enumerate().flat_map(of_pool).flatten() {
@@ -87,7 +90,7 @@ impl Subject<'_> {
         let safe =
             highest_safe_fraction(self.oracle, self.deployment, self.pool, SAFE_RISK)?.min(MOST_FRACTION);
         let new = self.forecast_with(|worker| worker.budget.fraction = safe)?;
-        let risky = self.sized.ledger.risk() >= LIKELY;
+        let risky = self.sized.ledger.risk() >= LIKELY_RISK;
         self.advice(self.worker.origin(Knob::Fraction), format!("{safe:.2}"), [self.forecast, &new], risky)
     }
 
@@ -117,8 +120,8 @@ impl Subject<'_> {
     /// Among no drafting and the lengths whose acceptance has been measured, each with a ladder that suits it.
     fn draft_length(&self) -> Option<Advice> {
         let draft = self.worker.draft.as_ref().filter(|_| self.worker.role != Role::Prefill)?;
-        let agentic = matches!(self.deployment.load.as_ref()?.workload, Workload::Agentic(_));
-        let curve = draft.golden.as_ref().filter(|_| agentic)?;
+
+        let curve = draft.golden.as_ref().filter(|_| self.deployment.serves_sessions())?;
         let with = |len| Some((len, self.oracle.assess(redrafted(self.deployment, draft, len)).forecast?));
         let options = curve.thinking_on.keys().copied().chain([0]).filter_map(with);
         let (len, new) = options.max_by(|a, b| merit(&a.1).total_cmp(&merit(&b.1)))?;
@@ -131,8 +134,8 @@ impl Subject<'_> {
         let new = self.forecast_with(|worker| {
             worker.host_pools.iter_mut().take(1).for_each(|pool| pool.size = HostSize::PerGpu(size));
         })?;
-        let value = format!("{}{}", in_own_unit(size, pool, self.sized), pool.unit.1);
-        let tight = host.left()? < host.margin.min(host.pools);
+        let value = format!("{}{}", in_own_unit(size, pool, self.sized), pool.unit.suffix);
+        let tight = host.is_tight()?;
         self.advice(pool.origin.clone(), value, [self.forecast, &new], tight)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::frontier::{Spot, cover, undominated};
+use super::frontier::{self, Spot, cover};
 use crate::fit::validation::HeldOut;
 use crate::results::Described;
 
@@ -53,21 +53,24 @@ pub fn backtest(held: &[HeldOut]) -> Backtest {
 
 impl<'a> Run<'a> {
     fn new(held: &HeldOut<'a>) -> Option<Self> {
-        let ([tput_miss, tpot_miss, _], figures) = (held.miss.logs, held.sample.measured);
-        let measured = (1.0 / figures.tpot?.0, figures.tput_per_gpu?);
-        Some(Self {
-            point: &held.sample.point,
-            measured,
-            forecast: (measured.0 / tpot_miss?.exp(), measured.1 * tput_miss?.exp()),
-        })
+        let ([tput_miss, tpot_miss, _], measured) = (held.miss.logs, Spot::measured(held.sample.measured)?);
+        let forecast = Spot {
+            speed: measured.speed / tpot_miss?.exp(),
+            throughput: measured.throughput * tput_miss?.exp(),
+        };
+        Some(Self { point: &held.sample.point, measured, forecast })
     }
 }
 
 /// Under the staircase that some of the spots make, on linear axes from zero.
 fn area(spots: &[Spot], chosen: impl Iterator<Item = usize>) -> f64 {
     let chosen: Vec<Spot> = chosen.map(|i| spots[i]).collect();
-    let steps = undominated(&chosen).into_iter().map(|i| chosen[i]);
-    steps.fold((0.0, 0.0), |(sum, left), (speed, throughput)| (sum + (speed - left) * throughput, speed)).0
+    let (mut area, mut left) = (0.0, 0.0);
+    for Spot { speed, throughput } in frontier::best(&chosen) {
+        area += (speed - left) * throughput;
+        left = speed;
+    }
+    area
 }
 
 /// Runs left over once the whole frontier is chosen go to the next best points.
@@ -104,10 +107,10 @@ fn drafting<'a>(sweeps: impl Iterator<Item = &'a Vec<Run<'a>>>) -> Option<Drafti
     let losses = |pair: &[Run]| {
         let [plain, drafted] = pair else { return None };
         let alike = (plain.point.conc, plain.point.pools) == (drafted.point.conc, drafted.point.pools);
-        let best = plain.measured.1.max(drafted.measured.1);
-        let ours = if drafted.forecast.1 >= plain.forecast.1 { drafted } else { plain };
+        let best = plain.measured.throughput.max(drafted.measured.throughput);
+        let ours = if drafted.forecast.throughput >= plain.forecast.throughput { drafted } else { plain };
         (alike && drafted.point.drafts && !plain.point.drafts)
-            .then(|| [ours, drafted].map(|run| 1.0 - run.measured.1 / best))
+            .then(|| [ours, drafted].map(|run| 1.0 - run.measured.throughput / best))
     };
     let losses: Vec<[f64; 2]> = sweeps.flat_map(|runs| runs.windows(2).filter_map(losses)).collect();
     let [by_forecast, always_drafting] = means(&losses)?;
@@ -120,7 +123,7 @@ mod tests {
 
     #[test]
     fn area_is_that_of_the_staircase_and_spare_runs_go_to_the_next_best() {
-        let spots = [(1.0, 6.0), (3.0, 2.0), (2.0, 1.0), (1.0, 0.5)];
+        let spots = Spot::all([(1.0, 6.0), (3.0, 2.0), (2.0, 1.0), (1.0, 0.5)]);
         assert_eq!(area(&spots, 0..4), 1.0 * 6.0 + 2.0 * 2.0);
         assert_eq!(choose(&spots, 3), [0, 1, 2]);
     }

@@ -7,7 +7,8 @@ use crate::deployment::{Layout, Load, Workload};
 use crate::tune::draft::{self, DraftOption};
 use crate::tune::point::{Split, Tuned, Tuner};
 
-pub const LONGEST_DRAFT: u32 = 8;
+/// In draft tokens.
+pub const LONGEST_TRIED: u32 = 8;
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -35,8 +36,8 @@ impl Candidate {
         let mut sketches = vec![tuner.sketch(layout, 0, &load)?];
         let (shortest, longest) = match (request.space.draft_len, near) {
             (Some(len), _) => (len, len),
-            (None, Some(len)) => (len.saturating_sub(1), (len + 1).min(LONGEST_DRAFT)),
-            (None, None) => (1, LONGEST_DRAFT),
+            (None, Some(len)) => (len.saturating_sub(1), (len + 1).min(LONGEST_TRIED)),
+            (None, None) => (1, LONGEST_TRIED),
         };
         let mut fault = format!("no draft of {} is known", tuner.site.weights.model.name);
         for len in (shortest.max(1)..=longest).filter(|_| tuner.site.drafter().is_some()) {
@@ -82,7 +83,7 @@ impl Candidate {
     }
 
     pub fn spot(&self) -> Spot {
-        (self.forecast().end_to_end_interactivity(), self.forecast().tput_per_gpu)
+        Spot { speed: self.forecast().end_to_end_interactivity(), throughput: self.forecast().tput_per_gpu }
     }
 }
 

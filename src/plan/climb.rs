@@ -2,7 +2,7 @@
 
 use super::Request;
 use super::candidate::Candidate;
-use crate::cost::forecast::Limit;
+use crate::cost::limit::Limit;
 use crate::deployment::Layout;
 
 const MOST_CONCURRENCY: u32 = 16384;
@@ -28,9 +28,25 @@ pub fn concurrencies(request: &Request, layout: Layout, coarse: bool) -> Vec<u32
     all.filter(|conc| *conc >= layout.dp).collect()
 }
 
-/// Whether a step from one concurrency and throughput to the next gains too little.
-pub fn saturated(last: (u32, f64), next: (u32, f64)) -> bool {
-    last.0 >= 4 && (next.1 / last.1).ln() < LEAST_ELASTICITY * (f64::from(next.0) / f64::from(last.0)).ln()
+/// One concurrency of a walk.
+#[derive(Clone, Copy)]
+pub struct Foothold {
+    conc: u32,
+    throughput: f64,
+}
+
+impl Foothold {
+    pub fn of(candidate: &Candidate) -> Self {
+        Self { conc: candidate.load.conc, throughput: candidate.forecast().tput_per_gpu }
+    }
+
+    /// Whether the step from here to `next` gains too little, or misses the cache.
+    pub fn is_spent_by(self, next: &Candidate) -> bool {
+        let Self { conc, throughput } = Self::of(next);
+        let (gain, load) = (throughput / self.throughput, f64::from(conc) / f64::from(self.conc));
+        (self.conc >= 4 && gain.ln() < LEAST_ELASTICITY * load.ln())
+            || next.forecast().limit() == Limit::CacheMisses
+    }
 }
 
 /// One worker that both prefills and decodes.
@@ -45,9 +61,9 @@ pub fn aggregated(request: &Request, layout: Layout) -> Result<Climb, String> {
             Err(reason) if candidates.is_empty() => return Err(reason),
             Err(_) => break,
         };
-        let level = |candidate: &Candidate| (candidate.load.conc, candidate.forecast().tput_per_gpu);
-        if let Some(last) = candidates.last().filter(|last| free && last.load.conc >= 4)
-            && (saturated(level(last), level(&next)) || next.forecast().limit() == Limit::CacheMisses)
+        if candidates
+            .last()
+            .is_some_and(|last| free && last.load.conc >= 4 && Foothold::of(last).is_spent_by(&next))
         {
             return Ok(Climb { candidates, beyond: Some(next) });
         }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::frontier::{Spot, undominated};
+use super::frontier::{self, Spot};
 use super::{Plan, Request};
 
 #[derive(Serialize)]
@@ -23,23 +23,34 @@ pub struct Standing {
     pub cost_per_million_tokens: Option<f64>,
 }
 
+impl Comparison {
+    /// The cheapest GPU where there are prices, else the one with most throughput.
+    pub fn best(&self) -> Option<&Standing> {
+        let merit = |gpu: &Standing| gpu.cost_per_million_tokens.map_or(gpu.tput_per_gpu, |cost| -cost);
+        self.gpus.iter().max_by(|a, b| merit(a).total_cmp(&merit(b)))
+    }
+}
+
 pub fn compare(plans: &[(Plan, Request)]) -> Comparison {
     let frontier = |plan: &Plan| -> Vec<Spot> {
-        let forecasts = plan.points.iter().map(|point| &point.tuned.forecast);
-        let spots: Vec<Spot> = forecasts.map(|it| (it.interactivity(), it.tput_per_gpu)).collect();
-        undominated(&spots).into_iter().map(|i| spots[i]).collect()
+        frontier::best(&Vec::from_iter(plan.points.iter().map(|point| Spot::median(&point.tuned.forecast))))
     };
     let frontiers: Vec<Vec<Spot>> = plans.iter().map(|(plan, _)| frontier(plan)).collect();
-    let slowest = frontiers.iter().filter_map(|spots| spots.first()).map(|spot| spot.0).fold(0.0, f64::max);
-    let fastest =
-        frontiers.iter().filter_map(|spots| spots.last()).map(|spot| spot.0).reduce(f64::min).unwrap_or(0.0);
+    let slowest =
+        frontiers.iter().filter_map(|spots| spots.first()).map(|spot| spot.speed).fold(0.0, f64::max);
+    let fastest = frontiers
+        .iter()
+        .filter_map(|spots| spots.last())
+        .map(|spot| spot.speed)
+        .reduce(f64::min)
+        .unwrap_or(0.0);
     let speed = (slowest * fastest).sqrt().min(fastest);
     let standing = |((_, request), spots): (&(Plan, Request), &Vec<Spot>)| {
         let tput_per_gpu = throughput_at(spots, speed)?;
         Some(Standing {
             gpu: request.tuner.site.gpu.name.clone(),
-            most_tput_per_gpu: spots.first()?.1,
-            most_tokens_per_user: spots.last()?.0,
+            most_tput_per_gpu: spots.first()?.throughput,
+            most_tokens_per_user: spots.last()?.speed,
             tput_per_gpu,
             cost_per_million_tokens: request.cost_per_million(tput_per_gpu),
         })
@@ -49,11 +60,15 @@ pub fn compare(plans: &[(Plan, Request)]) -> Comparison {
 
 /// Along straight lines on log scales, for spots of rising speed.
 fn throughput_at(spots: &[Spot], speed: f64) -> Option<f64> {
-    let above = spots.iter().position(|spot| spot.0 >= speed)?;
+    let above = spots.iter().position(|spot| spot.speed >= speed)?;
     let (fast, Some(slow)) = (spots[above], above.checked_sub(1).map(|i| spots[i])) else {
-        return Some(spots[0].1);
+        return Some(spots[0].throughput);
     };
-    Some(slow.1 * (fast.1 / slow.1).powf((speed / slow.0).ln() / (fast.0 / slow.0).ln()))
+    Some(
+        slow.throughput
+            * (fast.throughput / slow.throughput)
+                .powf((speed / slow.speed).ln() / (fast.speed / slow.speed).ln()),
+    )
 }
 
 #[cfg(test)]
@@ -62,7 +77,7 @@ mod tests {
 
     #[test]
     fn throughput_is_read_between_points_and_never_beyond_them() {
-        let at = |speed| throughput_at(&[(10.0, 900.0), (40.0, 100.0)], speed).map(f64::round);
+        let at = |speed| throughput_at(&Spot::all([(10.0, 900.0), (40.0, 100.0)]), speed).map(f64::round);
         assert_eq!([5.0, 20.0, 41.0].map(at), [Some(900.0), Some(300.0), None]);
     }
 }

@@ -19,7 +19,7 @@ pub struct Measured {
 pub fn median_miss(profile: &Profile, measured: &[Measured]) -> Option<f64> {
     let miss = |row: &Measured| {
         let point = profile.points.iter().find(|point| Some(&point.label) == row.of.as_ref())?;
-        Some((point.spot()?.1 / row.spot.1 - 1.0).abs())
+        Some((point.spot()?.throughput / row.spot.throughput - 1.0).abs())
     };
     let misses: Vec<f64> = measured.iter().filter_map(miss).collect();
     (!misses.is_empty()).then(|| Data::new(misses).median())
@@ -29,7 +29,7 @@ pub fn median_miss(profile: &Profile, measured: &[Measured]) -> Option<f64> {
 pub fn beside(profile: &Profile, rows: &[Row], catalog: &Catalog) -> Vec<Measured> {
     let place = |row: &Row| {
         let described = row.point.as_ref().ok()?;
-        let spot = (1.0 / row.measured.tpot?.0, row.measured.tput_per_gpu?);
+        let spot = Spot::measured(row.measured)?;
         let mut alike = profile.points.iter().filter(|it| same_stack(described, it, catalog)).peekable();
         alike.peek()?;
         Some(Measured { spot, of: alike.find(|it| same_point(described, it)).map(|it| it.label.clone()) })

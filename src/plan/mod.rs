@@ -12,80 +12,28 @@ pub mod policy;
 mod pools;
 pub mod port;
 pub mod profile;
+mod request;
 pub mod review;
 pub mod running;
+mod schedule;
 mod search;
 
 pub use advice::Advice;
-pub use comparison::{Comparison, Standing, compare};
+pub use comparison::{Comparison, compare};
+pub use frontier::Spot;
 pub use layouts::LayoutPins;
+pub use request::{Limits, Request, Space};
+pub use schedule::Schedule;
 pub use search::plan;
 
 use crate::cost::acceptance::RuleOfThumb;
 use crate::cost::forecast::Forecast;
 use crate::cost::padding::Padding;
-use crate::deployment::{GraphMode, Layout, Role, Worker, Workload};
+use crate::deployment::{GraphMode, Layout, Role, Worker};
 use crate::recipe::Pool;
 use crate::tune::draft::{BreakEven, DraftOption};
-use crate::tune::point::{Tuned, Tuner};
+use crate::tune::point::Tuned;
 use crate::tune::survey::rungs;
-use crate::units::Seconds;
-
-pub struct Request<'a> {
-    pub tuner: Tuner<'a>,
-    pub workload: Workload,
-    pub points: usize,
-    /// Fewer points are taken until they cost no more than this.
-    pub gpu_hours: Option<f64>,
-    /// Whether to add the first load past the last point.
-    pub probe_cliff: bool,
-    pub policy: policy::Policy,
-    /// Replaces our step costs when draft lengths are compared.
-    pub rule_of_thumb: Option<RuleOfThumb>,
-    pub space: Space,
-    pub limits: Limits,
-    /// Of one GPU for an hour.
-    pub price: Option<f64>,
-}
-
-impl Request<'_> {
-    /// Input and output tokens both count.
-    pub fn cost_per_million(&self, tput_per_gpu: f64) -> Option<f64> {
-        self.price.map(|price| price * 1e6 / (3600.0 * tput_per_gpu))
-    }
-}
-
-/// What the search may try.
-#[derive(Clone)]
-pub struct Space {
-    pub most_gpus: u32,
-    /// Whether prefill and decode may have pools of their own.
-    pub separate_pools: bool,
-    /// For the workers that decode.
-    pub layout: LayoutPins,
-    pub draft_len: Option<u32>,
-    /// Rising. Empty leaves them to the search.
-    pub concs: Vec<u32>,
-}
-
-/// The slowest medians that a point may have.
-#[derive(Clone, Copy, Default)]
-pub struct Limits {
-    pub tpot: Option<Seconds>,
-    pub ttft: Option<Seconds>,
-}
-
-impl Limits {
-    fn breach(&self, forecast: &Forecast) -> Option<String> {
-        [("TPOT", forecast.tpot, self.tpot), ("TTFT", forecast.ttft, self.ttft)].into_iter().find_map(
-            |(name, time, limit)| {
-                limit
-                    .filter(|limit| time > *limit)
-                    .map(|limit| format!("{name} is {time}, {} over the limit", time - limit))
-            },
-        )
-    }
-}
 
 #[derive(Default)]
 pub struct Plan {
@@ -100,6 +48,12 @@ pub struct Plan {
     pub unserved: Vec<u32>,
     /// Only where the user named a policy.
     pub policy_cost: Option<policy::Cost>,
+}
+
+impl Plan {
+    pub fn gpu_hours(&self) -> f64 {
+        self.points.iter().map(|point| running::gpu_hours(&point.tuned.assessment)).sum()
+    }
 }
 
 pub struct PlannedPoint {
@@ -122,7 +76,7 @@ pub struct PlannedPoint {
 
 impl PlannedPoint {
     pub fn draft_len(&self) -> u32 {
-        self.tuned.settings.draft.as_ref().map_or(0, |(_, len)| *len)
+        self.tuned.settings.draft_len()
     }
 }
 

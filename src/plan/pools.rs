@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::candidate::Candidate;
-use super::climb::{Climb, concurrencies, saturated};
+use super::climb::{Climb, Foothold, concurrencies};
 use super::{Request, layouts};
-use crate::cost::forecast::Limit;
+use crate::cost::limit::Limit;
 use crate::deployment::{Layout, Load};
 use crate::tune::point::{Split, Tuner};
 
@@ -99,9 +99,7 @@ pub fn climb(request: &Request, prefill: Layout, decode: Layout) -> Result<Climb
             Err(reason) if candidates.is_empty() => return Err(reason),
             Err(_) => break,
         };
-        let level = (conc, probe.forecast().tput_per_gpu);
-        let spent = |last| saturated(last, level) || probe.forecast().limit() == Limit::CacheMisses;
-        if free && last.replace(level).is_some_and(spent) {
+        if free && last.replace(Foothold::of(&probe)).is_some_and(|last| last.is_spent_by(&probe)) {
             break;
         }
         let mut demand =

@@ -3,14 +3,14 @@
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::candidate::LONGEST_DRAFT;
-use super::frontier::{Spot, undominated};
+use super::candidate::LONGEST_TRIED;
+use super::frontier::{self, Spot};
 use super::{LadderCost, Plan, Request, review, running};
 use crate::catalog::{Catalog, DraftIdentity, closest_curves};
 use crate::cost::acceptance::{self, Basis};
 use crate::cost::forecast::Forecast;
 use crate::cost::{Assessment, Oracle};
-use crate::deployment::{Deployment, Draft, Layout, Role, Worker, Workload};
+use crate::deployment::{Deployment, Draft, Layout, Role, Worker};
 use crate::recipe::{Options, Point, PointId};
 use crate::tune::draft::{BreakEven, DraftOption};
 use crate::tune::memory::SAFE_RISK;
@@ -61,6 +61,13 @@ pub struct Risk {
     pub curve: Vec<(f64, f64)>,
 }
 
+pub struct CurvePoint {
+    pub draft_len: u32,
+    /// Tokens a step.
+    pub length: f64,
+    pub basis: Basis,
+}
+
 impl Profiled {
     fn new(id: PointId, assessment: Assessment) -> Self {
         Self {
@@ -89,9 +96,8 @@ impl Profiled {
         self.deployment().workers.get(self.deployment().decoder()?)
     }
 
-    /// Median tokens a second for each user, and throughput.
     pub fn spot(&self) -> Option<Spot> {
-        self.forecast().map(|forecast| (forecast.interactivity(), forecast.tput_per_gpu))
+        self.forecast().map(Spot::median)
     }
 }
 
@@ -132,7 +138,7 @@ impl Profile {
         points.par_iter_mut().filter(|point| point.forecast().is_some()).for_each(|point| {
             let own = point.decoder().and_then(|worker| worker.draft.as_ref());
             if let Some(draft) = own.or(draft.as_ref()) {
-                let longest = LONGEST_DRAFT.max(draft.len);
+                let longest = LONGEST_TRIED.max(draft.len);
                 (point.drafts, point.break_evens) =
                     sensitivity::draft_lengths(oracle, point.deployment(), draft, longest);
             }
@@ -152,7 +158,7 @@ impl Profile {
         points.par_iter_mut().filter(|point| point.starts).for_each(|point| {
             let own = point.decoder().and_then(|worker| worker.draft.as_ref());
             point.steps = own.or(draft.as_ref()).and_then(|draft| {
-                sensitivity::verify_widths(oracle, &point.assessment, draft, LONGEST_DRAFT.max(draft.len))
+                sensitivity::verify_widths(oracle, &point.assessment, draft, LONGEST_TRIED.max(draft.len))
             });
             point.hits = sensitivity::host_pool_sizes(oracle, &point.assessment);
         });
@@ -170,7 +176,7 @@ impl Profile {
     /// The spots that no other point beats on both counts, by rising speed.
     pub fn frontier(&self) -> Vec<Spot> {
         let spots: Vec<Spot> = self.points.iter().filter_map(Profiled::spot).collect();
-        undominated(&spots).into_iter().map(|index| spots[index]).collect()
+        frontier::best(&spots)
     }
 
     pub fn gpu_hours(&self) -> f64 {
@@ -179,18 +185,17 @@ impl Profile {
     }
 
     /// The draft's acceptance at each length from 1, where the workload is sessions and a golden curve applies.
-    pub fn golden_curve(&self) -> Vec<(u32, f64, Basis)> {
-        let load = self.points.first().and_then(|point| point.deployment().load.as_ref());
-        let on_sessions = load.is_some_and(|load| matches!(load.workload, Workload::Agentic(_)));
+    pub fn golden_curve(&self) -> Vec<CurvePoint> {
+        let on_sessions = self.points.first().is_some_and(|point| point.deployment().serves_sessions());
         let draft = self.draft.as_ref().filter(|_| on_sessions);
         let Some((draft, curve)) = draft.and_then(|draft| Some((draft, draft.golden.as_ref()?))) else {
             return Vec::new();
         };
         let at = |len| {
             let (length, basis) = acceptance::length(&curve.thinking_on, len);
-            (len, length, basis)
+            CurvePoint { draft_len: len, length, basis }
         };
-        (1..=LONGEST_DRAFT.max(draft.len)).map(at).collect()
+        (1..=LONGEST_TRIED.max(draft.len)).map(at).collect()
     }
 }
 
@@ -219,7 +224,7 @@ fn risks(oracle: Oracle, points: &[Profiled]) -> Vec<Risk> {
         .flat_map(|point| point.assessment.system.pools().enumerate().map(move |pool| (point, pool)))
         .map(|(point, (pool, (worker, sized)))| (point, pool, worker, &sized.ledger))
         .collect();
-    pools.sort_by(|(.., a), (.., b)| (a.headroom / a.spread).total_cmp(&(b.headroom / b.spread)));
+    pools.sort_by(|(.., a), (.., b)| a.safety().total_cmp(&b.safety()));
     let mut riskiest = IndexMap::new();
     for pool @ (_, _, worker, _) in pools {
         riskiest.entry((worker.role.name(), worker.layout.to_string())).or_insert(pool);

@@ -88,7 +88,7 @@ impl Review {
 pub(super) fn starts(assessment: &Assessment) -> bool {
     !assessment.system.pools().any(|(worker, sized)| {
         let certain = |objection: &Objection| !(objection.by_version && worker.version_assumed);
-        sized.ledger.kv <= Bytes::ZERO || worker.objections.iter().any(|o| o.stops_launch() && certain(o))
+        sized.ledger.kv <= Bytes::ZERO || worker.objections.iter().any(|it| it.stops_launch() && certain(it))
     })
 }
 

@@ -2,21 +2,19 @@
 
 use rayon::prelude::*;
 
-use super::candidate::{Candidate, LONGEST_DRAFT};
+use super::candidate::{Candidate, LONGEST_TRIED};
 use super::climb::{self, Climb};
 use super::frontier::{self, Spot};
 use super::{HostTier, LadderCost, Plan, PlannedPoint, Rejection, Request, layouts, pools};
 use crate::cost::acceptance::RuleOfThumb;
-use crate::cost::host_memory::per_gpu;
 use crate::deployment::{HostSize, Layout, Role, Worker};
 use crate::engine::Settings;
 use crate::recipe::{OFFLOAD_CEILING_MIB, Pool};
+use crate::tune::WORTH_A_CHANGE;
 use crate::tune::draft::{self, BreakEven};
 use crate::tune::point::{Tuned, Tuner};
 use crate::units::MIB;
 
-/// A draft length is kept across neighbouring points while it loses less than this.
-const ARM_TOLERANCE: f64 = 0.02;
 /// How far to look for a setup that would work, when nothing fits.
 const LARGEST_SUGGESTION: u32 = 128;
 
@@ -108,7 +106,8 @@ fn finish_arm(request: &Request, members: &[&Candidate]) -> Vec<PlannedPoint> {
         Candidate::new(request, it.layout(), it.split, it.load.conc, None).unwrap_or_else(|_| (*it).clone())
     };
     let arm: Vec<Candidate> = members.iter().map(widen).collect();
-    let lengths = draft::arms(&arm.iter().map(|it| it.allowed.as_slice()).collect::<Vec<_>>(), ARM_TOLERANCE);
+    let lengths =
+        draft::arms(&arm.iter().map(|it| it.allowed.as_slice()).collect::<Vec<_>>(), WORTH_A_CHANGE);
     arm.iter().zip(lengths).filter_map(|(candidate, len)| finish(request, candidate, len)).collect()
 }
 
@@ -116,10 +115,10 @@ fn host_tier(tuned: &Tuned) -> Option<HostTier> {
     let system = &tuned.assessment.system;
     let (worker, sized) = system.pool(system.deployment.prefiller()?)?;
     let (pool, host, node) = (worker.host_pools.first()?, &sized.host, system.deployment.host);
-    let size = per_gpu(pool, &sized.ledger, host.gpus, host.limit);
+    let size = sized.host_pool(pool);
     let value = match pool.size {
         HostSize::TimesGpuPool(ratio) => ratio.to_string(),
-        _ => format!("{:.0}{}", size / pool.unit.0, pool.unit.1),
+        _ => format!("{:.0}{}", size / pool.unit.size, pool.unit.suffix),
     };
     let on_a_node = host.pools * (f64::from(node.gpus_per_node) / f64::from(host.gpus));
     let share = node.memory.map(|memory| on_a_node / memory.min(MIB * OFFLOAD_CEILING_MIB as f64));
@@ -178,7 +177,7 @@ fn break_evens(request: &Request, candidate: &Candidate) -> Vec<BreakEven> {
         return Vec::new();
     };
     let drafted =
-        (1..=LONGEST_DRAFT).filter_map(|len| tuner.sketch(candidate.layout(), len, &candidate.load).ok());
+        (1..=LONGEST_TRIED).filter_map(|len| tuner.sketch(candidate.layout(), len, &candidate.load).ok());
     drafted
         .filter_map(|sketch| draft::break_even(&sketch.assessment, &plain.assessment, request.rule_of_thumb))
         .collect()
@@ -187,8 +186,9 @@ fn break_evens(request: &Request, candidate: &Candidate) -> Vec<BreakEven> {
 /// How close a layout comes to the best throughput at the same interactivity.
 fn why_beaten(climb: &Climb, spots: &[Spot]) -> String {
     let share = |candidate: &Candidate| {
-        let (speed, throughput) = candidate.spot();
-        throughput / spots.iter().filter(|spot| spot.0 >= speed).map(|spot| spot.1).fold(0.0, f64::max)
+        let Spot { speed, throughput } = candidate.spot();
+        throughput
+            / spots.iter().filter(|spot| spot.speed >= speed).map(|spot| spot.throughput).fold(0.0, f64::max)
     };
     match climb.candidates.iter().max_by(|a, b| share(a).total_cmp(&share(b))) {
         Some(closest) if share(closest) < 0.995 => {

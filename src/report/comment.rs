@@ -2,11 +2,11 @@
 
 use indexmap::IndexMap;
 
-use super::change::{self, Base, Group};
-use super::findings::{self, SEVERITIES};
+use super::change::{self, Base};
+use super::edit;
 use super::markdown::{code, escape, prose, row, table};
-use super::terminal::{clipped, counted, few, tally};
-use crate::check::{Change, Finding, Severity, Trend, Verdict};
+use super::wording::{clipped, counted, few, tally};
+use crate::check::{Change, Edit, Finding, Severity, Trend, Verdict};
 use crate::recipe::diff::Difference;
 
 /// Bytes for each kind of list. Together they stay below the 65,536 characters that a comment may have.
@@ -18,8 +18,7 @@ const MARKER: &str = "<!-- sweepcast -->";
 const DIFFERENCES: usize = 6;
 
 pub fn markdown(verdict: &Verdict, compared: Option<(&Change, &Base)>) -> String {
-    let summary =
-        compared.map_or_else(|| vec![findings::summary(verdict)], |(it, base)| change::summary(it, base));
+    let summary = change::summary(verdict, compared);
     let summary: Vec<String> = summary.iter().map(|line| prose(&clipped(line, 200))).collect();
     let (notes, grave): (Vec<_>, Vec<_>) =
         verdict.findings.iter().partition(|it| it.fault.severity == Severity::Note);
@@ -46,7 +45,8 @@ pub fn markdown(verdict: &Verdict, compared: Option<(&Change, &Base)>) -> String
 
 fn title(verdict: &Verdict, compared: bool) -> String {
     let new = if compared { "new " } else { "" };
-    let grave = SEVERITIES.into_iter().filter(|it| *it > Severity::Note && verdict.count(*it) > 0);
+    let grave =
+        Severity::GRAVEST_FIRST.into_iter().filter(|it| *it > Severity::Note && verdict.count(*it) > 0);
     let counts: Vec<String> =
         grave.map(|it| counted(verdict.count(it), &format!("{new}{}", it.name()))).collect();
     if counts.is_empty() { format!("no {new}errors or warnings") } else { counts.join(" and ") }
@@ -87,23 +87,23 @@ fn fixed(findings: &[Finding]) -> String {
 }
 
 fn points(change: &Change) -> String {
-    let groups = change::groups(change);
-    let rows = within(POINTS, groups.iter().map(|group| row(cells(group))));
+    let edits = change.edits();
+    let rows = within(POINTS, edits.iter().map(|edit| row(cells(edit))));
     let table = table(&["Points", "Change", "tok/s/GPU", "TPOT", "Headroom", "GPU-hours"], []) + &rows;
-    match groups.len() {
+    match edits.len() {
         0 => String::new(),
         1..=5 => format!("#### Points\n\n{table}"),
         _ => folded(&format!("The {} that differ", counted(change.points.len(), "point")), table),
     }
 }
 
-fn cells(group: &Group) -> Vec<String> {
-    let sweeps = few(group.sweeps().iter().map(|sweep| escape(&clipped(sweep, 200))), 4);
+fn cells(edit: &Edit) -> Vec<String> {
+    let sweeps = few(edit::sweeps(edit).iter().map(|sweep| escape(&clipped(sweep, 200))), 4);
     let moved = |it: &Difference| format!("{} {}", code(&clipped(&it.name, 100)), it.values(&code));
-    let mut what = few(group.differences.iter().map(moved), DIFFERENCES);
-    what.extend(what.is_empty().then(|| group.kind.into()));
-    let hours = group.gpu_hours().map(|hours| format!("{hours:.1}"));
-    let figures = [group.throughput(), group.tpot(), group.headroom(), hours].map(Option::unwrap_or_default);
+    let mut what = few(edit.differences.iter().map(moved), DIFFERENCES);
+    what.extend(what.is_empty().then(|| edit.kind.name().into()));
+    let hours = edit.gpu_hours().map(|hours| format!("{hours:.1}"));
+    let figures = edit::figures(edit).into_iter().chain([hours]).map(Option::unwrap_or_default);
     [sweeps.join("<br>"), what.join("<br>")].into_iter().chain(figures).collect()
 }
 

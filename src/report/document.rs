@@ -1,6 +1,6 @@
 //! The envelope of every JSON document.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::catalog::SCHEMA;
 
@@ -20,4 +20,9 @@ pub fn joined(mut first: Value, second: Value) -> Value {
         fields.extend(more);
     }
     first
+}
+
+/// Named figures as an object.
+pub fn object<'a>(figures: impl IntoIterator<Item = (&'a str, f64)>) -> Value {
+    figures.into_iter().map(|(key, figure)| (key.to_owned(), figure.into())).collect::<Map<_, _>>().into()
 }

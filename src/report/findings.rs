@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::document::joined;
-use super::terminal::{BLUE, YELLOW, clipped, counted, few, labelled};
+use super::terminal::{BLUE, YELLOW, labelled};
+use super::wording::{clipped, counted, few};
 use super::{BOLD, RED, paint, point_names, safe};
 use crate::check::{Finding, Severity, Trend, Verdict};
 use crate::source::Span;
@@ -12,7 +13,6 @@ use crate::source::Span;
 const QUOTED: usize = 160;
 /// Sweeps that a short form of a finding names.
 const SWEEPS: usize = 3;
-pub(super) const SEVERITIES: [Severity; 3] = [Severity::Error, Severity::Warning, Severity::Note];
 
 pub fn json(verdict: &Verdict) -> String {
     super::json(fields(verdict))
@@ -58,7 +58,8 @@ pub(super) fn assumed(verdict: &Verdict) -> String {
 }
 
 pub(super) fn summary(verdict: &Verdict) -> String {
-    let tally = SEVERITIES.map(|severity| counted(verdict.count(severity), severity.name())).join(", ");
+    let tally =
+        Severity::GRAVEST_FIRST.map(|severity| counted(verdict.count(severity), severity.name())).join(", ");
     let silenced = Some(verdict.silenced.len()).filter(|count| *count > 0);
     let silenced = silenced.map(|count| format!(", {count} silenced")).unwrap_or_default();
     format!(

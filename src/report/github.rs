@@ -1,13 +1,12 @@
 //! `check` as workflow commands, which GitHub shows beside the lines of a pull request.
 
 use super::change::{self, Base};
-use super::{findings, safe};
+use super::safe;
 use crate::check::{Change, Finding, Severity, Verdict};
 use crate::source::Places;
 
 pub fn annotations(verdict: &Verdict, compared: Option<(&Change, &Base)>, places: &Places) -> String {
-    let summary =
-        compared.map_or_else(|| vec![findings::summary(verdict)], |(it, base)| change::summary(it, base));
+    let summary = change::summary(verdict, compared);
     let summary = summary.iter().map(|line| safe(line) + "\n");
     verdict.findings.iter().map(|finding| annotation(finding, places)).chain(summary).collect()
 }

@@ -62,6 +62,12 @@ fn failure(path: &Path, cause: io::Error) -> Error {
     Error::new(format!("cannot write `{}`: {cause}", path.display()))
 }
 
+/// One harmless part of a path, whatever the text.
+pub fn file_name(text: &str) -> String {
+    let name = text.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "-");
+    if name.trim_matches('.').is_empty() { "unnamed".into() } else { name }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::document::joined;
-use super::terminal::{counted, labelled};
+use super::terminal::labelled;
+use super::wording::counted;
 use super::{BOLD, Table, paint};
 use crate::deployment::Scenario;
 use crate::error::{Error, Result};
@@ -58,7 +59,7 @@ pub fn answered<T>(answers: &Answers<T>) -> impl Iterator<Item = (&PointId, &T)>
     answers.iter().filter_map(|(point, answer)| Some((&point.id, answer.as_ref().ok()?)))
 }
 
-pub fn unanswered<T>(answers: &Answers<T>) -> impl Iterator<Item = (&PointId, &Error)> {
+fn unanswered<T>(answers: &Answers<T>) -> impl Iterator<Item = (&PointId, &Error)> {
     answers.iter().filter_map(|(point, answer)| Some((&point.id, answer.as_ref().err()?)))
 }
 

@@ -1,14 +1,16 @@
 //! A point's ledgers, step time and forecast.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::Table;
+use super::document::object;
 use super::point_names::{self, Answers};
 use super::terminal::labelled;
 use crate::cost::Assessment;
-use crate::cost::forecast::{Forecast, Sized};
+use crate::cost::forecast::Forecast;
 use crate::cost::gpu_memory::Ledger;
 use crate::cost::step::StepTime;
+use crate::cost::system::SizedPool;
 use crate::deployment::Worker;
 use crate::tune::extrapolation;
 use crate::units::{Bytes, Seconds};
@@ -81,10 +83,6 @@ pub fn json(answers: &Answers<Assessment>) -> String {
     })
 }
 
-pub(super) fn object<'a>(figures: impl IntoIterator<Item = (&'a str, f64)>) -> Value {
-    figures.into_iter().map(|(key, figure)| (key.to_owned(), figure.into())).collect::<Map<_, _>>().into()
-}
-
 fn forecast_json(forecast: &Forecast, interval: f64) -> Value {
     let details = json!({
         "interactivity": forecast.interactivity(), "in_flight": forecast.in_flight, "batch": forecast.typical.batch,
@@ -95,7 +93,7 @@ fn forecast_json(forecast: &Forecast, interval: f64) -> Value {
     super::document::joined(object(HEADLINE.into_iter().zip(headline(forecast, interval))), details)
 }
 
-fn pool_json((worker, Sized { ledger, host, .. }): (&Worker, &Sized)) -> Value {
+fn pool_json((worker, SizedPool { ledger, host, .. }): (&Worker, &SizedPool)) -> Value {
     let terms = object(ledger_terms(ledger).map(|(key, _, size)| (key, size.gib())));
     let details = json!({
         "total_gib": ledger.total.gib(), "kv_tokens": ledger.kv_tokens(worker) as u64,
@@ -130,7 +128,7 @@ pub fn text(answers: &Answers<Assessment>) -> String {
     })
 }
 
-fn pool_text((worker, Sized { ledger, host, .. }): (&Worker, &Sized)) -> String {
+fn pool_text((worker, SizedPool { ledger, host, .. }): (&Worker, &SizedPool)) -> String {
     let title = format!("{}, {} x {}", worker.role.name(), worker.count, worker.layout);
     let mut table = Table::new([&title, "GiB a GPU", ""]);
     for (key, title, size) in ledger_terms(ledger) {

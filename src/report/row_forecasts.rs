@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::Table;
 use super::document::joined;
-use super::prediction::{HEADLINE, headline, object};
+use super::document::object;
+use super::prediction::{HEADLINE, headline};
 use crate::catalog::Novelty;
 use crate::cost::Assessment;
 use crate::error::Result;
@@ -49,11 +50,11 @@ pub fn table(answers: &[Answer], decimals: usize) -> Table {
 
 pub fn text(answers: &[Answer]) -> String {
     let summaries = answers.iter().filter_map(|(_, answer)| answer.as_ref().ok());
-    let reasons = super::terminal::tally(summaries.flat_map(|summary| &summary.extrapolation));
+    let reasons = super::wording::tally(summaries.flat_map(|summary| &summary.extrapolation));
     let notes = reasons.into_iter().map(|(reason, rows)| {
         super::terminal::labelled(
             "",
-            &format!("Extrapolated in {}: {reason}.", super::terminal::counted(rows, "row")),
+            &format!("Extrapolated in {}: {reason}.", super::wording::counted(rows, "row")),
         )
     });
     let notes: String = notes.collect();

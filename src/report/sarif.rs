@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::document::{joined, printed};
 use super::point_names;
-use super::terminal::tally;
+use super::wording::tally;
 use crate::check::{Finding, RULES, Rule, Trend, Verdict};
 use crate::source::Places;
 

@@ -48,33 +48,6 @@ pub fn labelled(label: &str, text: &str) -> String {
     format!("{label}{}\n", wrap(text, 100_usize.saturating_sub(label.len())).join(&format!("\n{indent}")))
 }
 
-/// The start of a long text.
-pub fn clipped(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some((end, _)) => format!("{}...", text.get(..end).unwrap_or_default()),
-        None => text.into(),
-    }
-}
-
-/// The first items, and then a count of the rest.
-pub fn few(mut items: impl Iterator<Item = String>, most: usize) -> Vec<String> {
-    let mut shown: Vec<String> = items.by_ref().take(most).collect();
-    shown.extend(Some(items.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")));
-    shown
-}
-
-/// "1 point", "3 points".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// How often each item occurs, in the order of first sight.
-pub fn tally<T: std::hash::Hash + Eq>(items: impl Iterator<Item = T>) -> indexmap::IndexMap<T, usize> {
-    let mut counts = indexmap::IndexMap::new();
-    items.for_each(|item| *counts.entry(item).or_default() += 1);
-    counts
-}
-
 /// A line for each assumption, however often it is made.
 pub fn assumed<'a>(guesses: impl IntoIterator<Item = &'a String>) -> String {
     let guesses: indexmap::IndexSet<_> = guesses.into_iter().collect();

@@ -48,10 +48,9 @@ impl Figures for Vec<Survey> {
     fn figures(&self) -> Vec<(String, String)> {
         let each = self.iter().flat_map(|survey| {
             let (worker, role) = (&survey.worker, survey.worker.role.name());
-            let loss = survey
-                .comparison
-                .as_ref()
-                .map(|c| (format!("{role} time lost"), format!("{:.1}%", 100.0 * c.written.loss)));
+            let loss = survey.comparison.as_ref().map(|ladders| {
+                (format!("{role} time lost"), format!("{:.1}%", 100.0 * ladders.written.loss))
+            });
             let sizes = crate::check::sizes(&worker.graphs.sizes(worker.width()));
             [
                 (format!("{role} sizes"), sizes),
@@ -78,7 +77,7 @@ pub fn text<T: Figures>(before: Option<&Answers<T>>, after: &Answers<T>) -> Stri
         let mut moved = false;
         for name in old.iter().chain(&new).map(|(name, _)| name).collect::<IndexSet<_>>() {
             let value = |side: &[(String, String)]| {
-                side.iter().find(|(n, _)| n == name).map_or("none".into(), |(_, v)| v.clone())
+                side.iter().find(|(known, _)| known == name).map_or("none".into(), |(_, value)| value.clone())
             };
             if value(&old) != value(&new) {
                 table.row([name.clone(), value(&old), value(&new)]);

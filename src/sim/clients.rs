@@ -9,11 +9,9 @@ use super::Options;
 use super::conversations::Author;
 use super::request::Request;
 use crate::cost::forecast::Forecast;
-use crate::deployment::{Load, Workload};
+use crate::deployment::{Load, REQUESTS_A_CLIENT, Workload};
 use crate::error::Result;
 use crate::results::{Conversation, Turn};
-
-const REQUESTS_A_CLIENT: u32 = 10;
 
 enum Source<'a> {
     Fixed { isl: u32, osl: u32, left: u32 },

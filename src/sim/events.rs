@@ -13,8 +13,11 @@ use super::request::Request;
 use super::tally::Tally;
 use crate::catalog::Coefficient::*;
 use crate::cost::Assessment;
-use crate::cost::forecast::{Forecast, MEAN_LENGTH, survival};
-use crate::deployment::{Deployment, Load, Workload};
+use crate::cost::MEAN_LENGTH;
+use crate::cost::drafting::survival;
+use crate::cost::forecast::Forecast;
+use crate::cost::steady::intake;
+use crate::deployment::{Deployment, Load, REQUESTS_A_CLIENT, Workload};
 use crate::error::{Error, Result};
 use crate::units::{MICROSECOND, Seconds};
 
@@ -86,7 +89,9 @@ impl<'a> Simulation<'a> {
             Ok((spec, instances))
         });
         let (end, expected) = match load.workload {
-            Workload::Fixed { .. } => (f64::INFINITY, forecast.latency.0 * 10.0 / MEAN_LENGTH),
+            Workload::Fixed { .. } => {
+                (f64::INFINITY, forecast.latency.0 * f64::from(REQUESTS_A_CLIENT) / MEAN_LENGTH)
+            }
             Workload::Agentic(_) => (options.duration.0, options.duration.0),
         };
         if expected_work(load, forecast, deployment, expected) > MOST_WORK as f64 {
@@ -213,11 +218,7 @@ impl<'a> Simulation<'a> {
     fn send(&mut self) {
         let Some(request) = self.clients.send(self.now) else { return };
         let (c, home) = (&self.assessment.coefficients, self.home(request.sender));
-        self.route(
-            home,
-            request,
-            MICROSECOND * (c[RequestUs] + c[IngestUs] * f64::from(request.input) / 1e3),
-        );
+        self.route(home, request, intake(request.input.into(), c));
     }
 
     /// Returns a measure of the work done.

@@ -9,8 +9,9 @@ use super::cache::Lru;
 use super::request::Request;
 use super::tally::Tally;
 use crate::catalog::{Coefficient, Coefficients};
-use crate::cost::forecast::Sized;
+use crate::cost::steady::bunching;
 use crate::cost::step::{Attending, Batch, StepModel};
+use crate::cost::system::SizedPool;
 use crate::deployment::{GraphMode, Role, Worker};
 use crate::units::{Bytes, BytesPerSec, MICROSECOND};
 
@@ -38,7 +39,7 @@ pub struct Spec<'a> {
 impl<'a> Spec<'a> {
     pub fn new(
         worker: &'a Worker,
-        sized: &'a Sized,
+        sized: &'a SizedPool,
         c: &'a Coefficients,
         host_link: BytesPerSec,
         survival: Vec<f64>,
@@ -49,9 +50,7 @@ impl<'a> Spec<'a> {
         let set_aside = ledger.state_slots.map(|_| footprint.windows);
         let blocks = |size: Bytes| (size / block).ceil() as u32;
         let pool = ledger.token_pool(worker) / block / stages;
-        let states = ledger
-            .state_slots
-            .map_or(f64::INFINITY, |slots| slots / f64::from(worker.cache.states_per_request));
+        let states = ledger.state_capacity(worker);
         Self {
             worker,
             steps: &sized.steps,
@@ -121,8 +120,12 @@ impl Rank {
 
     /// Takes in waiting requests while there are slots, blocks and prompt tokens to spare. Returns how many.
     fn admit(&mut self, spec: &Spec, now: f64, tally: &mut Tally) -> u32 {
-        let mut backlog: u64 =
-            self.running.iter().filter(|r| r.ready <= now).map(|r| u64::from(r.to_prefill)).sum();
+        let mut backlog: u64 = self
+            .running
+            .iter()
+            .filter(|request| request.ready <= now)
+            .map(|request| u64::from(request.to_prefill))
+            .sum();
         let mut admitted = 0;
         while let Some(mut request) = self.waiting.front().copied() {
             request.blocks = spec.blocks(&request);
@@ -195,8 +198,7 @@ impl Instance {
     /// Schedulers let prompts in every few steps while they decode, so that prompts share a step.
     pub fn admission_interval(spec: &Spec) -> f64 {
         match spec.worker.role {
-            Role::Aggregated if spec.worker.layout.dp > 1 => spec.c[Coefficient::RankBunching],
-            Role::Aggregated => spec.c[Coefficient::Bunching],
+            Role::Aggregated => bunching(spec.worker, spec.c),
             Role::Prefill | Role::Decode => 1.0,
         }
     }
@@ -208,7 +210,7 @@ impl Instance {
         self.held += 1.0;
         let open = self.held >= Self::admission_interval(spec)
             || !self.decodes
-            || running().any(|r| r.to_prefill > 0)
+            || running().any(|request| request.to_prefill > 0)
             || running().next().is_none();
         self.held %= Self::admission_interval(spec).max(1.0);
 
@@ -294,9 +296,9 @@ impl Instance {
                 }
             }
             let first = leaving.len();
-            leaving.extend(
-                rank.running.extract_if(.., |r| r.to_prefill == 0 && (hands_over || r.generated == r.output)),
-            );
+            leaving.extend(rank.running.extract_if(.., |request| {
+                request.to_prefill == 0 && (hands_over || request.generated == request.output)
+            }));
             for request in &leaving[first..] {
                 rank.used -= u64::from(request.blocks);
                 rank.load -= 1;

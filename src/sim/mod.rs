@@ -11,7 +11,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
-pub use outcome::{Outcome, Percentiles};
+pub use outcome::{KvSample, Outcome, Percentiles};
 
 use crate::cost::Assessment;
 use crate::error::Result;

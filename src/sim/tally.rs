@@ -21,9 +21,11 @@ pub struct Tally {
     batches: Vec<u64>,
     modes: [u64; 3],
     /// Sums over decoded sequences: of 1, and of the batch that each was in.
-    sequence_steps: (f64, f64),
+    sequence_steps: f64,
+    batches_met: f64,
     /// Decode time as run, and with exact full graphs.
-    decode_time: (Seconds, Seconds),
+    decode_time: Seconds,
+    ideal_decode_time: Seconds,
     /// Prompt tokens: all, found on the GPU, found on the host, and reusable.
     prompts: [u64; 4],
     pub preemptions: u64,
@@ -52,14 +54,14 @@ impl Tally {
         if let Some(index) = (busiest as usize).checked_sub(1) {
             self.batches.resize(self.batches.len().max(index + 1), 0);
             self.batches[index] += 1;
-            self.sequence_steps.0 += f64::from(all);
-            self.sequence_steps.1 += f64::from(all) * f64::from(busiest);
+            self.sequence_steps += f64::from(all);
+            self.batches_met += f64::from(all) * f64::from(busiest);
         }
     }
 
     pub fn decode_time(&mut self, as_run: Seconds, ideal: Seconds) {
-        self.decode_time.0 += as_run;
-        self.decode_time.1 += ideal;
+        self.decode_time += as_run;
+        self.ideal_decode_time += ideal;
     }
 
     pub fn finish(&mut self, request: &Request, now: f64) {
@@ -78,7 +80,7 @@ impl Tally {
         let [eager, piecewise, full] =
             self.modes.map(|count| share(count as f64, self.modes.iter().sum::<u64>() as f64));
         let [_, gpu, host, ideal] = self.prompts.map(|tokens| share(tokens as f64, self.prompts[0] as f64));
-        let (as_run, exact) = self.decode_time;
+        let (as_run, exact) = (self.decode_time, self.ideal_decode_time);
         Outcome {
             duration: Seconds(duration),
             requests: self.ttft.len() as u64,
@@ -89,7 +91,7 @@ impl Tally {
             latency: Seconds(share(self.latency, requests)),
             in_flight: share(self.request_seconds, duration),
             batch_shares: self.batches.iter().map(|count| share(*count as f64, decode_steps)).collect(),
-            mean_batch: share(self.sequence_steps.1, self.sequence_steps.0),
+            mean_batch: share(self.batches_met, self.sequence_steps),
             steps: StepShares { full, piecewise, eager },
             padding_loss: share((as_run - exact).0, exact.0),
             kv: self.kv.clone(),

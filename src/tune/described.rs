@@ -30,7 +30,7 @@ pub fn deploy(point: &Described, catalog: &Catalog) -> Result<Deployment> {
         weights: catalog.weights(&point.model, point.precision.as_deref(), gpu.vendor)?,
         gpu: Arc::clone(gpu),
         host: Host {
-            memory: cluster.map(|c| c.host_memory()),
+            memory: cluster.map(|cluster| cluster.host_memory()),
             gpus_per_node: gpu.gpus_per_node,
             share_enforced: false,
         },
@@ -47,10 +47,9 @@ pub fn deploy(point: &Described, catalog: &Catalog) -> Result<Deployment> {
         Pools::Aggregated(shape) => vec![(Role::Aggregated, shape)],
         Pools::Disaggregated { prefill, decode } => vec![(Role::Prefill, prefill), (Role::Decode, decode)],
     };
-    if pools
-        .iter()
-        .any(|(_, s)| u64::from(s.workers) * u64::from(s.tp.max(s.ep)) * u64::from(s.pp) > MOST_GPUS)
-    {
+    if pools.iter().any(|(_, shape)| {
+        u64::from(shape.workers) * u64::from(shape.tp.max(shape.ep)) * u64::from(shape.pp) > MOST_GPUS
+    }) {
         return Err(Error::new(format!("at most {MOST_GPUS} GPUs are modelled")));
     }
     let as_written = Builder { site: &site, point, load: &load, catalog }.build(&pools)?;

@@ -31,9 +31,14 @@ pub struct BreakEven {
 pub fn break_even(drafted: &Assessment, plain: &Assessment, rule: Option<RuleOfThumb>) -> Option<BreakEven> {
     let pool = drafted.system.deployment.decoder()?;
     let draft_len = drafted.system.pool(pool)?.0.draft_len();
-    let batch = plain.forecast.as_ref()?.typical.batch.round() as u32;
-    let ours = drafted.padding(pool)?.ideal(batch) / plain.padding(pool)?.ideal(batch);
+    let ours = step_cost(drafted, plain, pool, plain.forecast.as_ref()?)?;
     Some(BreakEven { draft_len, break_even: rule.map_or(ours, |rule| rule.step_cost(draft_len)) })
+}
+
+/// A step's time with drafting over its time without, at the typical batch of `under`.
+fn step_cost(drafted: &Assessment, plain: &Assessment, pool: usize, under: &Forecast) -> Option<f64> {
+    let batch = under.typical.batch.round() as u32;
+    Some(drafted.padding(pool)?.ideal(batch) / plain.padding(pool)?.ideal(batch))
 }
 
 /// A point moves out on the frontier when throughput times interactivity grows.
@@ -55,16 +60,13 @@ pub fn compare(drafted: &Assessment, plain: &Assessment, rule: Option<RuleOfThum
             speedup: acceptance / cost,
             merit: acceptance / cost,
         },
-        None => {
-            let batch = with.typical.batch.round() as u32;
-            DraftOption {
-                draft_len,
-                acceptance,
-                break_even: drafted.padding(pool)?.ideal(batch) / plain.padding(pool)?.ideal(batch),
-                speedup: with.end_to_end_interactivity() / without.end_to_end_interactivity(),
-                merit: merit(with) / merit(without),
-            }
-        }
+        None => DraftOption {
+            draft_len,
+            acceptance,
+            break_even: step_cost(drafted, plain, pool, with)?,
+            speedup: with.end_to_end_interactivity() / without.end_to_end_interactivity(),
+            merit: merit(with) / merit(without),
+        },
     })
 }
 
@@ -89,21 +91,22 @@ pub fn arms(loads: &[&[DraftOption]], tolerance: f64) -> Vec<u32> {
 }
 
 #[cfg(test)]
+impl DraftOption {
+    /// For the lengths from 0.
+    pub fn with_merits<const N: usize>(merits: [f64; N]) -> Vec<Self> {
+        let option =
+            |(draft_len, merit)| Self { draft_len, merit, acceptance: 1.0, break_even: 1.0, speedup: 1.0 };
+        (0..).zip(merits).map(option).collect()
+    }
+}
+
+#[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn neighbours_share_a_length_when_that_costs_little() {
-        let options = |merits: [f64; 3]| -> Vec<DraftOption> {
-            let option = |(draft_len, merit)| DraftOption {
-                draft_len,
-                merit,
-                acceptance: 1.0,
-                break_even: 1.0,
-                speedup: 1.0,
-            };
-            (0..).zip(merits).map(option).collect()
-        };
+        let options = DraftOption::with_merits;
         let loads = [options([1.0, 1.99, 2.0]), options([1.0, 1.5, 1.4]), options([1.0, 0.9, 0.8])];
         assert_eq!(arms(&loads.each_ref().map(Vec::as_slice), 0.02), [1, 1, 0]);
         assert_eq!(arms(&loads.each_ref().map(Vec::as_slice), 0.0), [2, 1, 0]);

@@ -5,7 +5,10 @@ use crate::cost::padding::Padding;
 use crate::cost::transients::Transients;
 use crate::cost::{Assessment, Oracle};
 use crate::deployment::{Graphs, Role, Worker};
-use crate::units::{Bytes, Seconds};
+use crate::units::{Bytes, GIB, Seconds};
+
+/// Unused graphs that take less than this are left alone.
+pub const WORTH_FREEING: Bytes = Bytes(2.0 * GIB.0);
 
 /// Without a budget, the best ladder has as many decode graphs as the launch's own, and at least this many.
 const FEWEST_GRAPHS: usize = 16;

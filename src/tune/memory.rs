@@ -1,14 +1,15 @@
 //! Memory settings: the inverses of the two ledgers.
 
 use crate::cost::Oracle;
-use crate::cost::forecast::Sized;
 use crate::cost::gpu_memory::Ledger;
-use crate::cost::host_memory::per_gpu;
-use crate::deployment::{Deployment, HostPool, Worker};
+use crate::cost::system::SizedPool;
+use crate::deployment::{Deployment, HostPool, HostSize, Worker};
 use crate::units::Bytes;
 
 /// The chance of running out of GPU memory that a plan accepts unless told otherwise.
 pub const SAFE_RISK: f64 = 0.02;
+/// The chance from which a warning is more use than nuisance, and a lower fraction is worth any cost.
+pub const LIKELY_RISK: f64 = 0.5;
 
 /// The first fraction, in hundredths, at which the ledger passes a test. The test must hold from there up.
 fn first_fraction(
@@ -36,23 +37,33 @@ pub fn highest_safe_fraction(oracle: Oracle, deployment: &Deployment, pool: usiz
 /// The lowest memory fraction whose pool holds one request of the longest length.
 pub fn lowest_fraction_that_starts(oracle: Oracle, deployment: &Deployment, pool: usize) -> Option<f64> {
     let worker = deployment.workers.get(pool)?;
-    let holds = |ledger: &Ledger| ledger.kv >= ledger.footprint.peak(worker.max_len, worker.token_budget);
+    let holds = |ledger: &Ledger| ledger.kv >= ledger.longest_request(worker);
     first_fraction(oracle, deployment, pool, holds)
         .filter(|percent| *percent <= 100)
         .map(|percent| f64::from(percent) / 100.0)
 }
 
 /// The most that a host pool can take for each GPU and still leave the node its margin.
-pub fn largest_host_pool(sized: &Sized, pool: &HostPool) -> Option<Bytes> {
-    let Sized { ledger, host, .. } = sized;
+pub fn largest_host_pool(sized: &SizedPool, pool: &HostPool) -> Option<Bytes> {
+    let host = &sized.host;
     let spare = (host.left()? - host.margin) / f64::from(host.gpus);
-    Some(per_gpu(pool, ledger, host.gpus, host.limit) + spare).filter(|size| *size > Bytes::ZERO)
+    Some(sized.host_pool(pool) + spare).filter(|size| *size > Bytes::ZERO)
+}
+
+/// A pool's size for each GPU in its setting's own unit, rounded down.
+pub fn in_own_unit(size: Bytes, pool: &HostPool, sized: &SizedPool) -> f64 {
+    match pool.size {
+        HostSize::PerGpu(_) => (size / pool.unit.size).floor(),
+        HostSize::PerNode(_) => (size * f64::from(sized.host.gpus) / pool.unit.size).floor(),
+        HostSize::TimesGpuPool(_) | HostSize::TimesGpuPoolWithin(..) => {
+            (10.0 * (size / sized.ledger.kv)).floor() / 10.0
+        }
+    }
 }
 
 /// Why a worker would not start or not last, if that is likely.
 pub fn shortfall(worker: &Worker, ledger: &Ledger, risk: f64) -> Option<String> {
-    let (weights, request) =
-        (ledger.weights.total(), ledger.footprint.peak(worker.max_len, worker.token_budget));
+    let (weights, request) = (ledger.weights.total(), ledger.longest_request(worker));
     if weights > ledger.total {
         Some(format!(
             "weights take {weights} of a GPU's {}, {} too much",

@@ -14,3 +14,6 @@ pub mod stops;
 pub mod survey;
 #[cfg(test)]
 mod tests;
+
+/// A loss below this share is not worth a warning, an edit or another draft length.
+pub const WORTH_A_CHANGE: f64 = 0.02;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::catalog::{LONGEST_DRAFT, Lengths, line_with_key, parse};
+use crate::catalog::{LONGEST_DRAFT, Lengths, is_possible, line_with_key, parse};
 use crate::cost::acceptance;
 use crate::error::{Error, Result};
 use crate::source::{File, read_file};
@@ -44,10 +44,7 @@ fn read(file: &Arc<File>) -> Result<Lengths> {
 }
 
 fn possible(lengths: Lengths) -> std::result::Result<Lengths, String> {
-    let sound = |len: u32, tokens: f64| {
-        (1..=LONGEST_DRAFT).contains(&len) && (1.0..=f64::from(len) + 1.0).contains(&tokens)
-    };
-    match lengths.iter().find(|(len, tokens)| !sound(**len, **tokens)) {
+    match lengths.iter().find(|(len, tokens)| !is_possible(**len, **tokens)) {
         Some((len, tokens)) => Err(format!(
             "{tokens} tokens a step at draft length {len} is impossible: a length K from 1 to {LONGEST_DRAFT} gives 1 to K + 1"
         )),

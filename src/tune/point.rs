@@ -6,7 +6,7 @@ use super::{ladder, memory};
 use crate::cost::forecast::Forecast;
 use crate::cost::host_memory::cached_per_byte;
 use crate::cost::{Assessment, Oracle};
-use crate::deployment::{Layout, Load, Role, Worker, Workload};
+use crate::deployment::{Deployment, Layout, Load, Role, Worker, Workload};
 use crate::engine::{Offload, Settings};
 use crate::units::{Bytes, GIB};
 
@@ -15,7 +15,8 @@ pub const MOST_FRACTION: f64 = 0.95;
 /// Decode graphs in a planned ladder. More gain under 0.1% and cost memory and capture time.
 pub const GRAPHS: usize = 24;
 /// Piecewise sizes for steps that hold a short prefill. Longer ones hide their launch time.
-const MIXED_SIZES: [u32; 4] = [128, 256, 384, 512];
+const MIXED_SIZES: [u32; 4] = [128, 256, 384, LARGEST_MIXED];
+pub const LARGEST_MIXED: u32 = 512;
 /// A prefill step seldom holds more prompts than this.
 const PREFILL_SEQS: u32 = 16;
 
@@ -69,19 +70,19 @@ impl Tuned {
     }
 }
 
+/// A round batch limit for one rank that the deployment's load does not reach.
+pub fn ample_seqs(deployment: &Deployment, worker: &Worker) -> Option<u32> {
+    Some(deployment.load.as_ref()?.most_on_a_rank(worker.ranks()).next_power_of_two())
+}
+
 /// Limits that never hold a point back, for one pool of `ranks` DP ranks.
 pub fn generous(site: &Site, layout: Layout, draft_len: u32, ranks: u32, load: &Load) -> Settings {
     let context = site.weights.model.context;
-    let (requests, max_len, prompt) = match &load.workload {
-        Workload::Fixed { isl, .. } => {
-            (load.conc, load.workload.longest().saturating_add(256).min(context), *isl)
-        }
-        // Subagents overlap, so a session can have more than one request in flight.
-        Workload::Agentic(_) => (2 * load.conc, context, 0),
+    let (max_len, prompt) = match &load.workload {
+        Workload::Fixed { isl, .. } => (load.workload.longest().saturating_add(256).min(context), *isl),
+        Workload::Agentic(_) => (context, 0),
     };
-    let on_a_rank =
-        if ranks > 1 { (requests + requests / 2).div_ceil(ranks).min(requests) } else { requests };
-    let max_seqs = on_a_rank.clamp(1, 4096 / (draft_len + 1));
+    let max_seqs = load.most_on_a_rank(ranks).clamp(1, 4096 / (draft_len + 1));
     let usual_budget = if layout.dp > 1 || site.gpu.memory_gib < 160.0 { 8192 } else { 16384 };
     Settings {
         draft: site.drafter().cloned().zip(Some(draft_len).filter(|len| *len > 0)),
@@ -144,7 +145,7 @@ impl<'a> Tuner<'a> {
 
     /// Adds an evenly spaced ladder and the role's connectors. Only workers that prefill look up prefixes.
     fn outfit(&self, settings: Settings, role: Role) -> Settings {
-        let width = settings.draft.as_ref().map_or(1, |(_, len)| len + 1);
+        let width = settings.width();
         let seqs = settings.max_seqs.unwrap_or(1);
         let step = seqs.div_ceil(GRAPHS as u32);
         let batches = (1..=seqs).filter(|n| *n <= 4 || n % step == 0 || *n == seqs);
@@ -216,7 +217,7 @@ impl<'a> Tuner<'a> {
         self.site.worker(role, count, settings).map_err(|error| error.cause)
     }
 
-    pub fn assess_pools(
+    fn assess_pools(
         &self,
         settings: Settings,
         prefill: Option<Settings>,

@@ -3,7 +3,6 @@
 use super::draft::{self, BreakEven, DraftOption};
 use super::memory::largest_host_pool;
 use crate::cost::gpu_memory::Ledger;
-use crate::cost::host_memory::per_gpu;
 use crate::cost::padding::Padding;
 use crate::cost::step::StepTime;
 use crate::cost::{Assessment, Oracle};
@@ -41,8 +40,7 @@ pub fn draft_lengths(
     let plain = assess(0);
     let fits = |it: &Assessment| it.system.sized.iter().all(|sized| sized.ledger.kv > Bytes::ZERO);
     let lengths = (0..=longest).map(assess).filter(fits);
-    let on_sessions = deployment.load.as_ref().is_some_and(|it| matches!(it.workload, Workload::Agentic(_)));
-    match on_sessions && draft.golden.is_none() {
+    match deployment.serves_sessions() && draft.golden.is_none() {
         true => (Vec::new(), lengths.filter_map(|it| draft::break_even(&it, &plain, None)).collect()),
         false => (lengths.filter_map(|it| draft::compare(&it, &plain, None)).collect(), Vec::new()),
     }
@@ -98,7 +96,7 @@ pub fn host_pool_sizes(oracle: Oracle, assessment: &Assessment) -> Option<Hits> 
     let index = deployment.prefiller()?;
     let (worker, sized) = assessment.system.pool(index)?;
     let pool = worker.host_pools.first()?;
-    let size = per_gpu(pool, &sized.ledger, sized.host.gpus, sized.host.limit);
+    let size = sized.host_pool(pool);
     let largest = largest_host_pool(sized, pool);
     let top = largest.unwrap_or(size * 2.0).max(size);
     let rate = |size: Bytes| {

@@ -143,6 +143,22 @@ fn a_change_shows_its_new_risks_and_each_point_before_and_after() {
 }
 
 #[test]
+fn two_points_of_one_concurrency_keep_their_columns_whichever_is_edited() {
+    let other_row =
+        "{tp: 2}}\n      - {srt-recipe: 'recipe.yaml:override_large', conc-list: [4], worker: {tp: 4}}";
+    let master = MASTER.replacen("{tp: 2}}", other_row, 1);
+    let figure = |edited: &str| {
+        let repository = Repository::new(&[(MASTER_PATH, &master), ("recipe.yaml", RECIPE)]);
+        // A seed moves no headroom, so every ring belongs around its own point's dot.
+        repository.edit("recipe.yaml", edited, &format!("{edited}\n        seed: 1"));
+        assert_eq!(repository.run("report --base main --config small --out out").status, 0);
+        read(repository.path(), "figures/headroom-change.svg")
+    };
+    let [first, second] = ["tensor-parallel-size: 2", "tensor-parallel-size: 4"].map(figure);
+    assert!(first.contains("c4.2") && first == second);
+}
+
+#[test]
 fn a_name_from_a_recipe_stays_text_in_every_file() {
     let master = MASTER.replacen("small", HOSTILE, 1);
     let repository = Repository::new(&[(MASTER_PATH, &master), ("recipe.yaml", RECIPE)]);

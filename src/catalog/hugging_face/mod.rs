@@ -46,7 +46,9 @@ pub fn import(path: &Path, name: Option<&str>, like: Option<&Model>) -> Result<I
     });
     let scheme = beside.is_file().then(|| object(&source::read_file(&beside)?)).transpose()?;
     let folder = std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.file_name()?.to_owned()));
-    let label = folder.filter(|_| stem == "config").map_or(stem.to_string(), |f| f.to_string_lossy().into());
+    let label = folder
+        .filter(|_| stem == "config")
+        .map_or(stem.to_string(), |folder| folder.to_string_lossy().into());
     let name = name.map_or(label.to_lowercase(), String::from);
     read(&file, scheme.as_ref().and_then(|scheme| scheme.get("quantization")), &name, like)
 }

@@ -34,7 +34,7 @@ pub fn attention(config: &Fields, layers: u32, hidden: u32) -> Result<Vec<Attent
         config.flag("attn_output_gate attention_output_gate mla_use_output_gate")? == Some(true);
     if let Some(kv_rank) = config.optional("kv_lora_rank")? {
         let owners =
-            config.words("indexer_types")?.map(|kinds| count(kinds.iter().filter(|k| **k == "full")));
+            config.words("indexer_types")?.map(|kinds| count(kinds.iter().filter(|kind| **kind == "full")));
         groups.push(Attention::Mla(Mla {
             layers: cached,
             heads,
@@ -161,7 +161,8 @@ pub fn ffn(config: &Fields, layers: u32) -> Result<Vec<Ffn>> {
 
 fn dense_layers(config: &Fields, layers: u32) -> Result<u32> {
     let first = config.optional("first_k_dense_replace")?.unwrap_or(0);
-    let named = config.words("mlp_layer_types")?.map(|kinds| count(kinds.iter().filter(|k| **k == "dense")));
+    let named =
+        config.words("mlp_layer_types")?.map(|kinds| count(kinds.iter().filter(|kind| **kind == "dense")));
     if let Some(Value::Array(marks)) = config.get("moe_layer_freq") {
         return Ok(count(marks.iter().filter(|mark| **mark == 0)));
     }

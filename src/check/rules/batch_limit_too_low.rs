@@ -1,7 +1,7 @@
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
 use crate::cost::steady::Cap;
-use crate::deployment::{Graphs, Knob, Role, Workload};
+use crate::deployment::{Graphs, Knob, Role};
 
 pub const RULE: Rule = Rule {
     name: "batch-limit-too-low",
@@ -26,11 +26,8 @@ fn check(subject: &Subject) -> Option<Fault> {
     if worker.role == Role::Prefill || !capped {
         return None;
     }
-    let (requests, tolerated) = match load.workload {
-        Workload::Fixed { .. } => (load.conc, UNINTENDED),
-        Workload::Agentic(_) => (2 * load.conc, NOTICEABLE),
-    };
-    let (limit, wanted) = (worker.batch_limit(), requests.div_ceil(worker.ranks()));
+    let tolerated = if subject.deployment().serves_sessions() { NOTICEABLE } else { UNINTENDED };
+    let (limit, wanted) = (worker.batch_limit(), load.most_in_flight().div_ceil(worker.ranks()));
     let throughput = |seqs: u32| {
         let changed = subject.deployment().with_worker(subject.pool, |worker| {
             worker.max_seqs = seqs;

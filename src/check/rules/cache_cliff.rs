@@ -1,6 +1,7 @@
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
 use crate::check::sessions::{agentic, retreat};
+use crate::cost::forecast::Forecast;
 use crate::deployment::{Knob, Role};
 
 pub const RULE: Rule = Rule {
@@ -22,9 +23,6 @@ pub const RULE: Rule = Rule {
     ),
     check: Check::Pool(|subject| check(subject).into_iter().collect()),
 };
-
-/// The chance that a prefix is still cached, before the cliff.
-const HEALTHY: f64 = 0.9;
 
 fn check(subject: &Subject) -> Option<Fault> {
     let (worker, sized) = (subject.worker, subject.sized);
@@ -49,7 +47,7 @@ fn check(subject: &Subject) -> Option<Fault> {
         Some(pool) => format!("raise {}", pool.origin.name),
         None => "offload KV to host memory".into(),
     };
-    let fix = format!("{}, or {tier}", retreat(subject, conc, |forecast| forecast.hit >= HEALTHY));
+    let fix = format!("{}, or {tier}", retreat(subject, conc, Forecast::is_well_cached));
     let fault = Fault::new(Severity::Warning, worker.place(Knob::Layout), message, fix);
     Some(fault.because(detail).harm(1.0 - forecast.hit))
 }

@@ -1,9 +1,10 @@
-use crate::check::batches::{COSTLY, Missed};
+use crate::check::batches::Missed;
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
 use crate::check::sessions::agentic;
 use crate::check::sizes;
 use crate::deployment::{GraphMode, Knob, LadderUnit};
+use crate::tune::WORTH_A_CHANGE;
 use crate::tune::ladder_choice::best_sizes;
 
 pub const RULE: Rule = Rule {
@@ -32,7 +33,7 @@ fn check(subject: &Subject) -> Option<Fault> {
     if subject.assessment.forecast.is_none() && graphs.listed.is_none() {
         return None;
     }
-    let missed = Missed::find(subject, GraphMode::Eager, COSTLY)?;
+    let missed = Missed::find(subject, GraphMode::Eager, WORTH_A_CHANGE)?;
     let (limit, width) = (worker.batch_limit(), worker.width());
     let served = limit as usize - missed.rungs.len();
     let message = format!(

@@ -1,7 +1,7 @@
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
 use crate::deployment::{BudgetRule, Knob};
-use crate::tune::memory::{SAFE_RISK, highest_safe_fraction};
+use crate::tune::memory::{LIKELY_RISK, SAFE_RISK, highest_safe_fraction};
 use crate::units::Bytes;
 
 pub const RULE: Rule = Rule {
@@ -18,9 +18,6 @@ pub const RULE: Rule = Rule {
     ),
     check: Check::Pool(|subject| check(subject).or_else(|| more_than_is_free(subject)).into_iter().collect()),
 };
-
-/// The chance of running out from which a warning is more use than nuisance.
-const LIKELY: f64 = 0.5;
 
 /// An engine that sizes its pool before capture first checks that its whole budget is free, even for a pinned pool.
 fn more_than_is_free(subject: &Subject) -> Option<Fault> {
@@ -49,7 +46,7 @@ fn check(subject: &Subject) -> Option<Fault> {
     let (worker, ledger) = (subject.worker, &subject.sized.ledger);
     let risk = ledger.risk();
     // A launch without a pool stops earlier, and has its own finding.
-    if risk < LIKELY || ledger.kv + ledger.kv_spread <= Bytes::ZERO {
+    if risk < LIKELY_RISK || ledger.kv + ledger.kv_spread <= Bytes::ZERO {
         return None;
     }
     let message = format!("about a {:.0}% chance of running out of GPU memory", (100.0 * risk).min(99.0));
@@ -57,7 +54,7 @@ fn check(subject: &Subject) -> Option<Fault> {
         "{:.1} - weights {:.1} - KV pool {:.1} - activations {:.1} - graphs {:.1} - context and buffers {:.1} \
          - taken under load {:.1} leaves {}, give or take {}",
         ledger.total.gib(),
-        (ledger.weights.total() - ledger.offloaded).gib().max(0.0),
+        ledger.loaded().gib().max(0.0),
         ledger.kv.gib(),
         ledger.activations.gib(),
         ledger.graphs.gib(),

@@ -1,5 +1,5 @@
-use crate::check::fault::{Fault, Severity};
-use crate::check::rule::{Check, Class, Example, Rule, Subject};
+use crate::check::fault::Severity;
+use crate::check::rule::{Check, Class, Example, Rule};
 use crate::deployment::Topic;
 
 pub const RULE: Rule = Rule {
@@ -16,10 +16,5 @@ pub const RULE: Rule = Rule {
         "--gpu h200 --engine-version 0.27 -- vllm serve Qwen/Qwen3-32B \
          --compilation-config '{\"mode\": 0, \"cudagraph_mode\": \"FULL_DECODE_ONLY\"}'",
     ),
-    check: Check::Pool(check),
+    check: Check::Pool(|subject| subject.objections(Topic::ModeLost, Severity::Warning)),
 };
-
-fn check(Subject { worker, .. }: &Subject) -> Vec<Fault> {
-    let losses = worker.objections.iter().filter(|objection| objection.topic == Topic::ModeLost);
-    losses.map(|objection| Fault::from_objection(objection, worker, Severity::Warning)).collect()
-}

@@ -1,6 +1,7 @@
 use crate::check::example::recipe;
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule};
+use crate::deployment::nodes_needed;
 use crate::recipe::{Point, Pool};
 
 pub const RULE: Rule = Rule {
@@ -21,12 +22,9 @@ fn check(point: &Point, pool: &Pool) -> Option<Fault> {
         return None;
     }
     let (_, nodes) = recipe.nodes.iter().find(|(role, _)| *role == pool.role)?;
-    let per_node = u64::from(recipe.gpus_per_node.as_ref()?.value.max(1));
-    let (count, gpus) = (u64::from(pool.count), u64::from(pool.gpus?.max(1)));
-    let needed = match recipe.spreads_workers || gpus > per_node {
-        true => count * gpus.div_ceil(per_node),
-        false => count.div_ceil(per_node / gpus),
-    };
+    let per_node = recipe.gpus_per_node.as_ref()?.value.max(1);
+    let (count, gpus) = (pool.count, pool.gpus?.max(1));
+    let needed = nodes_needed(count, gpus, per_node, recipe.spreads_workers);
     let role = pool.role.name();
     let message =
         format!("{count} {role} workers of {gpus} GPUs need {needed} nodes, but have {}", nodes.value);

@@ -1,7 +1,7 @@
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
 use crate::deployment::Role;
-use crate::engine::{self, Engine};
+use crate::engine::{self};
 
 pub const RULE: Rule = Rule {
     name: "parsers-on-synthetic-text",
@@ -24,9 +24,7 @@ pub const RULE: Rule = Rule {
 
 fn check(subject: &Subject) -> Option<Fault> {
     subject.worker.draft.as_ref().filter(|_| subject.worker.role != Role::Prefill)?.pinned?;
-    let launch = subject.launch().filter(|launch| launch.engine == Engine::Vllm)?;
-    let parsers: Vec<_> =
-        engine::output_parsers(launch).filter(|flag| flag.text().starts_with("kimi")).collect();
+    let parsers: Vec<_> = engine::truncating_parsers(subject.launch()?).collect();
     let at = parsers.first()?.at.clone();
     let spelled: Vec<_> = parsers.iter().map(|flag| format!("--{} {}", flag.name, flag.text())).collect();
     let fix = format!("keep {} for eval jobs only", spelled.join(" and "));

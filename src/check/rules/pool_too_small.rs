@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
 
 fn check(subject: &Subject) -> Option<Fault> {
     let (worker, ledger) = (subject.worker, &subject.sized.ledger);
-    let longest = ledger.footprint.peak(worker.max_len, worker.token_budget);
+    let longest = ledger.longest_request(worker);
     let needed = if worker.budget.checked_at_start { longest } else { Bytes::ZERO };
     let short = needed - ledger.kv;
     if short <= Bytes::ZERO || weights_do_not_fit::excess(ledger).is_some() {

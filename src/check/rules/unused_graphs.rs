@@ -1,8 +1,8 @@
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
 use crate::cost::gpu_memory::Ledger;
-use crate::deployment::{Knob, Load, Role, Workload};
-use crate::units::{Bytes, GIB};
+use crate::deployment::{Knob, Role};
+use crate::tune::ladder_choice::WORTH_FREEING;
 
 pub const RULE: Rule = Rule {
     name: "unused-graphs",
@@ -20,23 +20,15 @@ pub const RULE: Rule = Rule {
     check: Check::Pool(|subject| check(subject).into_iter().collect()),
 };
 
-const WORTH_FREEING: Bytes = Bytes(2.0 * GIB.0);
-
 fn check(subject: &Subject) -> Option<Fault> {
     let (worker, graphs) = (subject.worker, &subject.worker.graphs);
     if worker.role == Role::Prefill || graphs.full_serves_prefill {
         return None;
     }
-    let requests = match subject.deployment().load.as_ref()? {
-        Load { conc, workload: Workload::Fixed { .. } } => *conc,
-        // Subagents overlap, so a session can have more than one request in flight.
-        Load { conc, workload: Workload::Agentic(_) } => 2 * conc,
-    };
-    let seqs = requests.min(worker.batch_limit());
-    let used = graphs.full.partition_point(|size| *size < seqs * worker.width()) + 1;
-    let unused = graphs.full.len().checked_sub(used).filter(|unused| *unused > 0)?;
+    let seqs = subject.deployment().load.as_ref()?.most_in_flight().min(worker.batch_limit());
     let mut trimmed = worker.clone();
-    trimmed.graphs.full.truncate(used);
+    trimmed.graphs.cut_after(seqs * worker.width());
+    let unused = Some(graphs.full.len() - trimmed.graphs.full.len()).filter(|unused| *unused > 0)?;
     let freed = subject.sized.ledger.graphs
         - Ledger::new(subject.deployment(), &trimmed, subject.oracle.memory).graphs;
     if freed < WORTH_FREEING {

@@ -17,8 +17,7 @@ pub const RULE: Rule = Rule {
 
 /// What the weights take beyond the GPU, if anything.
 pub fn excess(ledger: &Ledger) -> Option<Bytes> {
-    let loaded = ledger.weights.total() - ledger.offloaded;
-    Some(loaded + ledger.context - ledger.total).filter(|excess| *excess > Bytes::ZERO)
+    Some(ledger.loaded() + ledger.context - ledger.total).filter(|excess| *excess > Bytes::ZERO)
 }
 
 fn check(subject: &Subject) -> Option<Fault> {
@@ -28,7 +27,7 @@ fn check(subject: &Subject) -> Option<Fault> {
         format!("{} does not fit on {} at {}", deployment.model.name, deployment.gpu.name, worker.layout);
     let detail = format!(
         "weights {} + context {} is {excess} more than the GPU's {}",
-        ledger.weights.total() - ledger.offloaded,
+        ledger.loaded(),
         ledger.context,
         ledger.total,
     );

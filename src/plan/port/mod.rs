@@ -8,7 +8,6 @@ mod settings;
 pub use edits::Change;
 use edits::{Edits, Value, Wish};
 use settings::Moved;
-pub(super) use settings::{ample_seqs, in_own_unit};
 
 use std::sync::Arc;
 

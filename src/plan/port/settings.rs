@@ -2,19 +2,18 @@
 
 use super::edits::{Value, Wish};
 use crate::cost::Oracle;
-use crate::cost::forecast::{Sized, System};
 use crate::cost::gpu_memory::Ledger;
-use crate::deployment::{Deployment, HostPool, HostSize, Knob, Origin, Role, Worker, Workload};
+use crate::cost::system::{SizedPool, System};
+use crate::deployment::{Deployment, Knob, Origin, Role, Worker, nodes_needed};
 use crate::engine;
 use crate::recipe::{Line, Master, Point, Pool};
 use crate::source::splice;
-use crate::tune::memory::{SAFE_RISK, highest_safe_fraction, largest_host_pool, lowest_fraction_that_starts};
-use crate::tune::point::MOST_FRACTION;
-use crate::units::{Bytes, GIB};
-
-const WORTH_FREEING: Bytes = Bytes(2.0 * GIB.0);
-/// Mixed steps up to this many tokens gain from a piecewise graph.
-const MIXED_TOKENS: u32 = 512;
+use crate::tune::ladder_choice::WORTH_FREEING;
+use crate::tune::memory::{
+    SAFE_RISK, highest_safe_fraction, in_own_unit, largest_host_pool, lowest_fraction_that_starts,
+};
+use crate::tune::point::{LARGEST_MIXED, MOST_FRACTION, ample_seqs};
+use crate::units::Bytes;
 
 pub struct Moved<'a> {
     pub oracle: Oracle<'a>,
@@ -24,24 +23,7 @@ pub struct Moved<'a> {
     pub index: usize,
     pub pool: &'a Pool,
     pub worker: &'a Worker,
-    pub sized: &'a Sized,
-}
-
-/// A batch limit for one rank that this load does not reach, with room for uneven routing.
-pub fn ample_seqs(deployment: &Deployment, worker: &Worker) -> Option<u32> {
-    let load = deployment.load.as_ref()?;
-    // Subagents overlap, so a session can have more than one request in flight.
-    let requests = load.conc * if matches!(load.workload, Workload::Agentic(_)) { 2 } else { 1 };
-    Some((requests + requests / 2).div_ceil(worker.ranks().max(1)).min(requests).next_power_of_two())
-}
-
-/// A pool's size for each GPU in its setting's own unit, rounded down.
-pub fn in_own_unit(size: Bytes, pool: &HostPool, sized: &Sized) -> f64 {
-    match pool.size {
-        HostSize::PerGpu(_) => (size / pool.unit.0).floor(),
-        HostSize::PerNode(_) => (size * f64::from(sized.host.gpus) / pool.unit.0).floor(),
-        _ => (10.0 * (size / sized.ledger.kv)).floor() / 10.0,
-    }
+    pub sized: &'a SizedPool,
 }
 
 impl Moved<'_> {
@@ -70,8 +52,7 @@ impl Moved<'_> {
         let decodes = worker.role != Role::Prefill && !worker.graphs.full_serves_prefill;
         if let Some(seqs) = ample_seqs(&self.system.deployment, &worker).filter(|_| decodes) {
             worker.max_seqs = worker.max_seqs.min(seqs);
-            let tokens = worker.max_seqs * worker.width();
-            worker.graphs.full.truncate(worker.graphs.full.partition_point(|size| *size < tokens) + 1);
+            worker.graphs.cut_after(worker.max_seqs * worker.width());
         }
         worker
     }
@@ -111,10 +92,8 @@ impl Moved<'_> {
     pub fn nodes(&self) -> Vec<Wish> {
         let (role, count, gpus) = (self.worker.role, self.pool.count, self.worker.layout.gpus().max(1));
         let per_node = self.system.deployment.host.gpus_per_node;
-        let needed = match self.point.declared.recipe.spreads_workers || gpus > per_node {
-            true => count * gpus.div_ceil(per_node),
-            false => count.div_ceil(per_node / gpus),
-        };
+        let needed = nodes_needed(count, gpus, per_node, self.point.declared.recipe.spreads_workers);
+        let needed = u32::try_from(needed).unwrap_or(u32::MAX);
         let reason = Some(format!("{count} x {gpus} GPUs, {per_node} to a node"));
         let wish = |line| Wish::new(line, Some(role), Value::AtLeast(needed), reason);
         self.point.nodes(role).map(wish).into_iter().collect()
@@ -129,7 +108,7 @@ impl Moved<'_> {
         let (graphs, width) = (&trimmed.graphs, trimmed.width());
         // Engines capture in steps of up to 16, and do not always add the limit itself.
         let top = (trimmed.max_seqs.saturating_add(15) / 16 * 16).saturating_mul(width);
-        let mixed = graphs.piecewise.last().map_or(0, |size| MIXED_TOKENS.min(*size));
+        let mixed = graphs.piecewise.last().map_or(0, |size| LARGEST_MIXED.min(*size));
         let largest = self.worker.graphs.largest();
         let top = if trimmed.role == Role::Prefill { largest } else { top.max(mixed).min(largest) };
         let seqs = Value::AtLeast(trimmed.max_seqs.saturating_mul(limit.scale));
@@ -147,8 +126,7 @@ impl Moved<'_> {
         let reason = if ledger.risk() > SAFE_RISK {
             Some(format!("a {:.0}% chance of running out of memory", (100.0 * ledger.risk()).min(99.0)))
         } else {
-            let short =
-                ledger.kv - ledger.kv_spread < ledger.footprint.peak(worker.max_len, worker.token_budget);
+            let short = ledger.kv - ledger.kv_spread < ledger.longest_request(worker);
             (short && worker.budget.fraction < safe.min(MOST_FRACTION))
                 .then(|| "the KV pool may not hold the longest request".into())
         };
@@ -158,10 +136,10 @@ impl Moved<'_> {
     pub fn host_pool(&self) -> Vec<Wish> {
         let host = &self.sized.host;
         let Some((pool, left)) = self.worker.host_pools.first().zip(host.left()) else { return Vec::new() };
-        let reason = (left < host.margin.min(host.pools))
+        let reason = (host.is_tight() == Some(true))
             .then(|| format!("it leaves {left:.0} of a node, and {:.0} should stay free", host.margin));
         let size = largest_host_pool(self.sized, pool).map(|size| in_own_unit(size, pool, self.sized));
-        let wish = |size| self.wish(pool.origin.clone(), Value::AtMost(size, pool.unit.1), reason);
+        let wish = |size| self.wish(pool.origin.clone(), Value::AtMost(size, pool.unit.suffix), reason);
         size.filter(|size| *size > 0.0).map(wish).into_iter().collect()
     }
 }

@@ -1,13 +1,13 @@
 //! A sweep before and after a change.
 
 use super::{axis, frontier, point_axis};
+use crate::check::Change;
 use crate::plan::profile::{Profile, Profiled};
 use crate::report::plot::{Figure, Series, Style};
-use crate::report::terminal::tally;
 
 /// None where the sweep is new.
-pub fn before_and_after(before: &Profile, after: &Profile, subject: &str) -> Vec<Figure> {
-    let figures = [throughput(before, after), headroom(before, after)].into_iter().flatten();
+pub fn before_and_after(change: &Change, before: &Profile, after: &Profile, subject: &str) -> Vec<Figure> {
+    let figures = [throughput(before, after), headroom(change, before, after)].into_iter().flatten();
     figures.map(|figure| Figure { subtitle: subject.into(), ..figure }).collect()
 }
 
@@ -19,29 +19,30 @@ fn moved(what: &str, before: String, after: String, unit: &str) -> String {
 }
 
 fn throughput(before: &Profile, after: &Profile) -> Option<Figure> {
-    let top = |profile: &Profile| profile.frontier().first().map(|spot| format!("{:.0}", spot.1));
+    let top = |profile: &Profile| profile.frontier().first().map(|spot| format!("{:.0}", spot.throughput));
     let title = moved("top throughput", top(before)?, top(after)?, "tokens/s per GPU");
     let caption =
         "Rings are the points before the change. A ring around a mark is a point that did not move.";
     let mut figure = frontier::of_points(title, caption, "after", after);
-    figure.series.push(Series::rings("before", before.points.iter().filter_map(Profiled::spot).collect()));
+    figure.series.push(Series::rings(
+        "before",
+        before.points.iter().filter_map(Profiled::spot).map(frontier::place).collect(),
+    ));
     Some(Figure { name: "frontier-change".into(), ..figure })
 }
 
-fn headroom(before: &Profile, after: &Profile) -> Option<Figure> {
+fn headroom(change: &Change, before: &Profile, after: &Profile) -> Option<Figure> {
     let least = |profile: &Profile| {
         let least =
             profile.points.iter().filter_map(|it| Some(it.assessment.headroom()?.gib())).reduce(f64::min);
         least.map(|gib| format!("{gib:.1}"))
     };
-    let mut all: Vec<&Profiled> = after.points.iter().chain(&before.points).collect();
-    all.sort_by_key(|point| point.id.conc);
-    let labels = tally(all.into_iter().map(|point| point.label.as_str()));
-    let points = |profile: &Profile| {
-        let place = |point: &Profiled| {
-            Some((labels.get_index_of(point.label.as_str())? as f64, point.assessment.headroom()?.gib()))
+    let columns = columns(change, before, after);
+    let points = |side: for<'a> fn(&Column<'a>) -> Option<&'a Profiled>| {
+        let place = |(index, column): (u32, &Column)| {
+            Some((index.into(), side(column)?.assessment.headroom()?.gib()))
         };
-        profile.points.iter().filter_map(place).collect()
+        (0..).zip(&columns).filter_map(place).collect()
     };
     Some(Figure {
         name: "headroom-change".into(),
@@ -50,13 +51,45 @@ fn headroom(before: &Profile, after: &Profile) -> Option<Figure> {
             "Each column is one point, on its fullest GPU. Near the dashed line or below it, the run is \
                   likely to die under load."
                 .into(),
-        x: point_axis(labels.keys().copied()),
+        x: point_axis(columns.iter().map(|column| column.label.as_str())),
         y: axis("GiB free at the peak"),
         series: vec![
-            Series { label: "after".into(), style: Style::Dots, points: points(after), ..Series::default() },
-            Series::rings("before", points(before)),
-            Series::limit("out of memory".into(), 0.0, labels.len()),
+            Series {
+                label: "after".into(),
+                style: Style::Dots,
+                points: points(|column| column.after),
+                ..Series::default()
+            },
+            Series::rings("before", points(|column| column.before)),
+            Series::limit("out of memory".into(), 0.0, columns.len()),
         ],
         ..Figure::default()
     })
+}
+
+/// One point in both revisions.
+struct Column<'a> {
+    label: String,
+    before: Option<&'a Profiled>,
+    after: Option<&'a Profiled>,
+}
+
+/// By rising concurrency. Labels cannot pair points, as each revision numbers its own.
+fn columns<'a>(change: &Change, before: &'a Profile, after: &'a Profile) -> Vec<Column<'a>> {
+    let column = |new: &'a Profiled| Column { label: new.label.clone(), before: None, after: Some(new) };
+    let mut columns: Vec<Column> = after.points.iter().map(column).collect();
+    for old in &before.points {
+        let successor = change.successor(&old.id);
+        let is_its_own =
+            |column: &&mut Column| column.before.is_none() && column.after.map(|new| &new.id) == successor;
+        if let Some(column) = columns.iter_mut().find(is_its_own) {
+            column.before = Some(old);
+        } else {
+            let taken = columns.iter().any(|column| column.label == old.label);
+            let label = if taken { format!("old {}", old.label) } else { old.label.clone() };
+            columns.push(Column { label, before: Some(old), after: None });
+        }
+    }
+    columns.sort_by_key(|column| column.after.or(column.before).map(|point| point.id.conc));
+    columns
 }

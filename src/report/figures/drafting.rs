@@ -73,7 +73,7 @@ fn acceptance_series(profile: &Profile, light: &Profiled) -> Vec<Series> {
         ..Series::default()
     };
     let of = |kept: fn(Basis) -> bool| {
-        curve.iter().filter(|it| kept(it.2)).map(|(len, length, _)| (f64::from(*len), *length)).collect()
+        curve.iter().filter(|it| kept(it.basis)).map(|it| (f64::from(it.draft_len), it.length)).collect()
     };
     let assumed = light.drafts.iter().filter(|option| option.draft_len > 0 && curve.is_empty());
     let assumed = assumed.map(|option| (option.draft_len.into(), option.acceptance)).collect();

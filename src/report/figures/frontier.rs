@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::{DARK, Drawn, GREY, axis};
 use crate::deployment::{Role, Worker};
+use crate::plan::Spot;
 use crate::plan::measured::{Measured, median_miss};
 use crate::plan::profile::{Profile, Profiled};
 use crate::report::plot::{Figure, Series, Style};
@@ -23,6 +24,10 @@ pub fn arrangement(point: &Profiled) -> String {
     workers.iter().map(name).collect::<Vec<_>>().join(" + ")
 }
 
+pub(super) fn place(spot: Spot) -> (f64, f64) {
+    (spot.speed, spot.throughput)
+}
+
 fn frame(title: String, caption: &str, series: Vec<Series>) -> Figure {
     Figure {
         name: "frontier".into(),
@@ -38,10 +43,10 @@ fn frame(title: String, caption: &str, series: Vec<Series>) -> Figure {
 /// The points that have a forecast, each with its interval and label.
 fn series<'a>(label: String, points: impl IntoIterator<Item = &'a Profiled>) -> Series {
     let mut series = Series { label, ..Series::default() };
-    for (point, (x, y)) in points.into_iter().filter_map(|point| Some((point, point.spot()?))) {
-        let spread = point.assessment.interval;
-        series.points.push((x, y));
-        series.band.push((x, y / spread, y * spread));
+    for (point, forecast) in points.into_iter().filter_map(|point| Some((point, point.forecast()?))) {
+        let (spot, (low, high)) = (Spot::median(forecast), forecast.tput_within(point.assessment.interval));
+        series.points.push(place(spot));
+        series.band.push((spot.speed, low, high));
         series.notes.push(point.label.clone());
     }
     // A band that doubles back would cover itself.
@@ -65,7 +70,7 @@ fn overlay(measured: &[Measured]) -> impl Iterator<Item = Series> {
         Series {
             label: label.into(),
             style: if same { Style::Rings } else { Style::Dots },
-            points: rows.map(|row| row.spot).collect(),
+            points: rows.map(|row| place(row.spot)).collect(),
             colour: Some(colour),
             ..Series::default()
         }
@@ -81,12 +86,15 @@ pub(super) fn of_sweep(profile: &Profile, measured: &[Measured]) -> Drawn {
     };
     let title = match frontier.len() {
         1 => {
-            format!("The best point gives {:.0} tokens/s per GPU at {:.0} tokens/s per user", full.1, full.0)
+            format!(
+                "The best point gives {:.0} tokens/s per GPU at {:.0} tokens/s per user",
+                full.throughput, full.speed
+            )
         }
         _ => format!(
             "Load buys {:.1}x the throughput and makes each user {:.1}x slower",
-            full.1 / fast.1,
-            fast.0 / full.0
+            full.throughput / fast.throughput,
+            fast.speed / full.speed
         ),
     };
     let mut arms = arms(profile, arrangement);
@@ -98,7 +106,7 @@ pub(super) fn of_sweep(profile: &Profile, measured: &[Measured]) -> Drawn {
     let best = (arms.len() > 1).then(|| Series {
         label: "frontier".into(),
         style: Style::Dashed,
-        points: frontier,
+        points: frontier.into_iter().map(place).collect(),
         colour: Some(GREY),
         ..Series::default()
     });

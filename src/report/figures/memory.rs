@@ -9,23 +9,15 @@ use crate::units::Bytes;
 
 type Term = (&'static str, fn(&Ledger) -> Bytes);
 
-/// Weights that stay on the host are taken from the experts first.
 const TERMS: [Term; 7] = [
-    ("routed experts", |l| (experts(l) - l.offloaded).max(Bytes::ZERO)),
-    ("other weights", |l| {
-        let others = l.weights.sharded + l.weights.replicated + l.weights.vision;
-        (others - (l.offloaded - experts(l)).max(Bytes::ZERO)).max(Bytes::ZERO)
-    }),
-    ("draft", |l| l.weights.draft),
-    ("KV and state", |l| l.kv.max(Bytes::ZERO)),
-    ("activations", |l| l.activations),
-    ("graphs", |l| l.graphs),
-    ("runtime and late workspaces", |l| l.context + l.runtime + l.late),
+    ("routed experts", |ledger| ledger.loaded_parts().0),
+    ("other weights", |ledger| ledger.loaded_parts().1),
+    ("draft", |ledger| ledger.weights.draft),
+    ("KV and state", |ledger| ledger.kv.max(Bytes::ZERO)),
+    ("activations", |ledger| ledger.activations),
+    ("graphs", |ledger| ledger.graphs),
+    ("runtime and late workspaces", |ledger| ledger.context + ledger.runtime + ledger.late),
 ];
-
-fn experts(ledger: &Ledger) -> Bytes {
-    ledger.weights.experts + ledger.weights.expert_padding
-}
 
 /// One figure for the workers that decode, and one for those that only prefill.
 pub fn ledgers(profile: &Profile) -> impl Iterator<Item = Figure> {

@@ -43,7 +43,7 @@ pub fn topics(profile: &Profile, measured: &[Measured], subject: &str) -> Vec<To
     topics.map(topic).into()
 }
 
-fn axis(label: &str) -> Axis {
+pub(super) fn axis(label: &str) -> Axis {
     Axis { label: label.into(), from_zero: true, ..Axis::default() }
 }
 

@@ -1,13 +1,14 @@
 //! The review of a change: what it touches, what it risks, and how the forecast moves.
 
 use super::sweep::{Sweep, sweeps};
-use super::{Page, Results, Risk, Section, first_few, whole};
-use crate::check::{Change, Severity, State, Trend};
+use super::{Page, Results, Risk, Section, whole};
+use crate::check::{Change, ChangeKind, Severity, State, Trend};
 use crate::plan::profile::Profile;
 use crate::recipe::{Options, Point};
 use crate::report::change::{self as words, Base};
 use crate::report::figures::{Topic, change as figures};
-use crate::report::{Table, counted};
+use crate::report::first_few;
+use crate::report::{Table, counted, edit};
 
 /// A change to a shared script can touch hundreds.
 const MOST_DRAWN: usize = 3;
@@ -16,9 +17,7 @@ const MOST_ROWS: usize = 200;
 /// `head` is every point of the target after the change.
 pub fn page(change: &Change, base: &Base, head: Vec<Point>, options: &Options, results: Results) -> Page {
     let verdict = &change.verdict;
-    // The summary ends with a count of findings, which the risks give in full.
-    let mut grounds = words::summary(change, base);
-    grounds.pop();
+    let mut grounds: Vec<String> = words::scope(change, base).collect();
     grounds.extend(
         (!change.fixed.is_empty())
             .then(|| format!("It fixes, eases or removes {}.", counted(change.fixed.len(), "finding"))),
@@ -30,8 +29,8 @@ pub fn page(change: &Change, base: &Base, head: Vec<Point>, options: &Options, r
         coverage: format!("New or worse in the {} that it touches", counted(verdict.checked.len(), "point")),
         ..Page::default()
     };
-    let counts = ["added", "changed", "removed"]
-        .map(|kind| (change.count(kind).to_string(), format!("points {kind}")));
+    let counts =
+        ChangeKind::ALL.map(|kind| (change.count(kind).to_string(), format!("points {}", kind.name())));
     page.headlines.extend(counts);
     page.headlines.push((whole(change.gpu_hours()), "GPU-hours to rerun".into()));
     page.heed(verdict);
@@ -44,17 +43,17 @@ pub fn page(change: &Change, base: &Base, head: Vec<Point>, options: &Options, r
     if !change.known.is_empty() {
         let rules =
             change.known.iter().map(|it| format!("{} ({})", it.fault.message, it.fault.severity.name()));
-        let rules = crate::report::terminal::tally(rules).into_keys().collect();
+        let rules = crate::report::wording::tally(rules).into_keys();
         page.risks.push(Risk::note("already in the base", first_few(rules, "; ")));
     }
     if !change.points.is_empty() || !change.fixed.is_empty() {
-        page.sections.push(edits(change));
+        page.sections.push(what_changed(change));
     }
     let touched = touched(change, head);
     let mut sections = touched.iter().filter_map(|sweep| Some((sweep, sweep.section(options, results)?)));
     for (sweep, (mut section, after, _)) in sections.by_ref().take(MOST_DRAWN) {
         let before = Profile::of_sweep(&as_in_base(sweep, change), results.catalog, options);
-        let drawn = figures::before_and_after(&before, &after, &sweep.name);
+        let drawn = figures::before_and_after(change, &before, &after, &sweep.name);
         if !drawn.is_empty() {
             section
                 .topics
@@ -96,24 +95,24 @@ fn as_in_base(sweep: &Sweep, change: &Change) -> Vec<Point> {
     sweep.points.iter().filter(|point| !is_new(point)).chain(earlier.map(|it| &it.point)).cloned().collect()
 }
 
-fn edits(change: &Change) -> Section {
+fn what_changed(change: &Change) -> Section {
     let mut table = Table::new(["edit", "kind", "points", "tok/s/GPU", "TPOT", "headroom"]);
-    let (groups, mut differences) = (words::groups(change), Vec::new());
-    for (group, number) in groups.iter().take(MOST_ROWS).zip(1..) {
-        let figures = [group.throughput(), group.tpot(), group.headroom()].map(|it| it.unwrap_or("-".into()));
-        let cells = [number.to_string(), group.kind.into(), first_few(group.sweeps(), "; ")];
+    let (edits, mut differences) = (change.edits(), Vec::new());
+    for (edit, number) in edits.iter().take(MOST_ROWS).zip(1..) {
+        let figures = edit::figures(edit).map(|it| it.unwrap_or("-".into()));
+        let cells = [number.to_string(), edit.kind.name().into(), first_few(edit::sweeps(edit), "; ")];
         table.row(cells.into_iter().chain(figures));
-        let flags: Vec<String> = group
+        let flags: Vec<String> = edit
             .differences
             .iter()
             .map(|it| format!("`{}` {}", it.name, it.values(&str::to_owned)))
             .collect();
         differences.extend((!flags.is_empty()).then(|| (format!("edit {number}"), first_few(flags, "; "))));
     }
-    let rest = (groups.len() > MOST_ROWS).then(|| {
+    let rest = (edits.len() > MOST_ROWS).then(|| {
         (
             "more".into(),
-            format!("`check --base` lists the other {}.", counted(groups.len() - MOST_ROWS, "edit")),
+            format!("`check --base` lists the other {}.", counted(edits.len() - MOST_ROWS, "edit")),
         )
     });
     let fixed = change.fixed.iter().map(|it| {
@@ -124,7 +123,7 @@ fn edits(change: &Change) -> Section {
     });
     Section {
         heading: "What changed".into(),
-        tables: Vec::from_iter((!groups.is_empty()).then_some(table)),
+        tables: Vec::from_iter((!edits.is_empty()).then_some(table)),
         notes: differences.into_iter().chain(rest).chain(fixed).collect(),
         ..Section::default()
     }

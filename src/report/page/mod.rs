@@ -10,13 +10,14 @@ use indexmap::IndexMap;
 
 use super::figures::{self, Topic};
 use super::plot::Figure;
-use super::{Table, counted, point_names, sweep_files, terminal};
+use super::{Table, counted, output, point_names, wording};
 use crate::catalog::Catalog;
 use crate::check::{Finding, Severity, Verdict};
 use crate::deployment::Workload;
 use crate::error::Result;
 use crate::plan::measured;
 use crate::plan::profile::Profile;
+use crate::report::first_few;
 use crate::results::Row;
 use crate::tune::extrapolation;
 use crate::units::Bytes;
@@ -95,7 +96,7 @@ impl Risk {
     fn of(findings: &[&Finding]) -> Option<Self> {
         let Finding { rule, fault, .. } = findings.first()?;
         let names = point_names::names(findings.iter().flat_map(|it| &it.points).map(|(id, _)| id));
-        let places = findings.iter().map(|it| it.fault.at.to_string()).collect();
+        let places = findings.iter().map(|it| it.fault.at.to_string());
         let details = [
             fault.detail.clone().map(|detail| ("Why", detail)),
             Some(("Fix", fault.fix.clone())),
@@ -116,16 +117,6 @@ impl Risk {
     }
 }
 
-/// A list, cut short with a count of the rest.
-pub fn first_few(mut items: Vec<String>, separator: &str) -> String {
-    const MOST: usize = 6;
-    if items.len() > MOST {
-        let rest = items.split_off(MOST).len();
-        items.push(format!("and {rest} more"));
-    }
-    items.join(separator)
-}
-
 impl Page {
     /// Takes in a verdict's findings, skipped points and guesses.
     fn heed(&mut self, verdict: &Verdict) {
@@ -137,13 +128,13 @@ impl Page {
                 .push(finding);
         }
         self.risks.extend(alike.values().filter_map(|findings| Risk::of(findings)));
-        for (reason, count) in terminal::tally(verdict.skipped.iter().map(|(_, reason)| reason.to_string())) {
+        for (reason, count) in wording::tally(verdict.skipped.iter().map(|(_, reason)| reason.to_string())) {
             let message = format!("{} could not be judged: {reason}", counted(count, "point"));
             self.risks.push(Risk::note("skipped", message));
         }
         let silenced = verdict.silenced.iter().map(|it| format!("{} ({})", it.fault.message, it.fault.at));
         if !verdict.silenced.is_empty() {
-            self.risks.push(Risk::note("silenced", first_few(silenced.collect(), "; ")));
+            self.risks.push(Risk::note("silenced", first_few(silenced, "; ")));
         }
         self.risks.sort_by_key(|risk| std::cmp::Reverse(risk.severity));
         self.assumptions.extend(verdict.assumptions.iter().map(assumed));
@@ -156,8 +147,8 @@ impl Page {
         let headroom = points().filter_map(|point| point.assessment.headroom()).reduce(Bytes::min);
         let hours: f64 = profiles.iter().map(|profile| profile.gpu_hours()).sum();
         let figures = [
-            (spots().map(|spot| spot.1).reduce(f64::max).map(whole), "most tokens/s per GPU"),
-            (spots().map(|spot| spot.0).reduce(f64::max).map(whole), "most tokens/s per user"),
+            (spots().map(|spot| spot.throughput).reduce(f64::max).map(whole), "most tokens/s per GPU"),
+            (spots().map(|spot| spot.speed).reduce(f64::max).map(whole), "most tokens/s per user"),
             (headroom.map(|it| it.to_string()), "least GPU headroom"),
             ((hours > 0.0).then(|| whole(hours.ceil())), "GPU-hours to run"),
         ];
@@ -188,8 +179,7 @@ impl Page {
 
     /// `1 error, 0 warnings, 2 notes`.
     pub fn tally(&self) -> String {
-        let severities = [Severity::Error, Severity::Warning, Severity::Note];
-        severities.map(|severity| counted(self.count(severity), severity.name())).join(", ")
+        Severity::GRAVEST_FIRST.map(|severity| counted(self.count(severity), severity.name())).join(", ")
     }
 
     pub fn decision(&self) -> &str {
@@ -201,13 +191,13 @@ impl Page {
         let drawn: Vec<_> = self.sections.iter_mut().filter(|it| !it.topics.is_empty()).collect();
         let several = drawn.len() > 1;
         for (section, place) in drawn.into_iter().zip(1..) {
-            let name: String = sweep_files::file_name(&section.folder).chars().take(80).collect();
+            let name: String = output::file_name(&section.folder).chars().take(80).collect();
             let folder = if several { format!("figures/{place}-{name}") } else { "figures".into() };
             for figure in section.topics.iter_mut().flat_map(|topic| &mut topic.figures) {
                 figure.name = format!("{folder}/{}", figure.name);
             }
         }
-        self.assumptions = terminal::tally(self.assumptions.into_iter()).into_keys().collect();
+        self.assumptions = wording::tally(self.assumptions.into_iter()).into_keys().collect();
         self
     }
 

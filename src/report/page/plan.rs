@@ -1,12 +1,13 @@
 //! The review of a new plan, on one GPU or several.
 
-use super::{Page, Results, Risk, Section, first_few, whole};
+use super::{Page, Results, Risk, Section, whole};
 use crate::check::{Severity, Verdict};
 use crate::plan::profile::Profile;
-use crate::plan::{self, Comparison, Plan, Request, Standing};
+use crate::plan::{self, Comparison, Plan, Request};
 use crate::report::figures::{Topic, frontier};
+use crate::report::first_few;
 use crate::report::plot::{Figure, Rule};
-use crate::report::{counted, plan as words, plan_comparison, terminal};
+use crate::report::{counted, plan as words, wording};
 
 /// Those of a plan's reasons that are doubts, not choices.
 const DOUBTS: [&str; 2] = ["Ties", "Caution"];
@@ -86,13 +87,11 @@ fn choice(plan: &Plan, request: &Request) -> String {
         let concs: Vec<String> = members.map(|point| point.conc.to_string()).collect();
         format!("{name} at concurrency {}", concs.join(", "))
     };
-    first_few(terminal::tally(plan.points.iter().map(arm)).into_keys().map(describe).collect(), "; ") + "."
+    first_few(wording::tally(plan.points.iter().map(arm)).into_keys().map(describe), "; ") + "."
 }
 
-/// The cheapest GPU where there are prices, else the one with most throughput.
 fn winner(comparison: &Comparison) -> Option<String> {
-    let merit = |gpu: &Standing| gpu.cost_per_million_tokens.map_or(gpu.tput_per_gpu, |cost| -cost);
-    let best = comparison.gpus.iter().max_by(|a, b| merit(a).total_cmp(&merit(b)))?;
+    let best = comparison.best()?;
     let lead = match best.cost_per_million_tokens {
         Some(cost) => format!("costs least: {cost:.3} for a million tokens"),
         None => format!("serves most: {} tokens/s per GPU", whole(best.tput_per_gpu)),
@@ -122,7 +121,7 @@ fn side_by_side(
     Section {
         heading: "The GPUs side by side".into(),
         folder: "comparison".into(),
-        tables: vec![plan_comparison::table(comparison)],
+        tables: vec![words::comparison::table(comparison)],
         topics: vec![Topic { heading: "Throughput", figures: vec![figure], missing: Vec::new() }],
         ..Section::default()
     }

@@ -2,7 +2,8 @@
 
 use super::{PAGE, Page, Risk, Section};
 use crate::report::markdown::{code, escape, prose, table};
-use crate::report::terminal::clipped;
+use crate::report::wording::clipped;
+use crate::report::wording::few;
 use crate::report::{Table, counted};
 
 const MOST_GROUNDS: usize = 8;
@@ -39,15 +40,8 @@ fn sentence(text: &str) -> String {
 }
 
 fn list<T>(items: &[T], most: usize, show: impl Fn(&T) -> String) -> String {
-    let rest = (items.len() > most).then(|| format!("and {} more", items.len() - most));
-    items
-        .iter()
-        .take(most)
-        .map(show)
-        .chain(rest)
-        .map(|line| format!("- {line}"))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let lines = few(items.iter().map(show), most).into_iter().map(|line| format!("- {line}"));
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 fn folded(Section { heading, notes, .. }: &Section, points: &Table) -> String {

@@ -2,13 +2,14 @@
 
 use indexmap::IndexMap;
 
-use super::{Note, Page, Results, Section, first_few};
+use super::{Note, Page, Results, Section};
 use crate::catalog::Traits;
 use crate::check::{Severity, Verdict};
 use crate::plan::profile::{Profile, Profiled};
 use crate::plan::review::{self, Review};
 use crate::recipe::{Options, Point, PointId};
 use crate::report::figures::frontier::arrangement;
+use crate::report::first_few;
 use crate::report::{Table, counted, point_names, review as words};
 
 /// The points of one config under one workload, which share a frontier.
@@ -133,8 +134,8 @@ fn table(profile: &Profile, review: &Review) -> Table {
             Some(point.deployment().gpus().to_string()),
             point.decoder().map(|worker| worker.draft_len().to_string()),
             point.assessment.headroom().map(|headroom| headroom.to_string()),
-            point.spot().map(|spot| format!("{:.0}", spot.1)),
-            point.spot().map(|spot| format!("{:.0}", spot.0)),
+            point.spot().map(|spot| format!("{:.0}", spot.throughput)),
+            point.spot().map(|spot| format!("{:.0}", spot.speed)),
             point.forecast().map(|forecast| forecast.limit().name().into()),
             Some(verdict(point)),
         ];

@@ -83,8 +83,7 @@ fn store(launch: &Launch) -> Option<Result<Value>> {
 /// A word is written as a number only where that reads back as the same word.
 fn argument(flag: &Flag, engine: Engine) -> Value {
     let typed = |text: &str| match serde_json::from_str(text) {
-        // TensorRT-LLM is configured by nested YAML, not by words.
-        Ok(value) if engine == Engine::Trtllm => value,
+        Ok(value) if engine.has_nested_args() => value,
         Ok(Value::Number(number)) if number.to_string() == text && !text.contains('e') => number.into(),
         _ => Value::from(text),
     };

@@ -1,7 +1,9 @@
 //! The figures of simulated runs.
 
-use super::plot::{Axis, Figure, Rule, Series, Style};
-use super::simulation::{Answer, Run, Subject, percent, runs};
+use super::{Answer, Run, Subject, runs};
+use crate::report::figures::axis;
+use crate::report::plot::{Axis, Figure, Rule, Series, Style};
+use crate::report::wording::percent;
 use crate::sim::{Outcome, Percentiles};
 use crate::units::Seconds;
 
@@ -17,10 +19,6 @@ pub fn figures(answers: &[Answer]) -> Vec<Figure> {
         })
     };
     runs(answers).enumerate().flat_map(of_run).collect()
-}
-
-fn axis(label: &str) -> Axis {
-    Axis { label: label.into(), from_zero: true, ..Axis::default() }
 }
 
 fn batches(Run { outcome, formulas, .. }: &Run) -> Figure {
@@ -42,13 +40,13 @@ fn batches(Run { outcome, formulas, .. }: &Run) -> Figure {
     }
 }
 
-fn kv_use(Outcome { kv, .. }: &Outcome) -> Figure {
+fn kv_use(outcome @ Outcome { kv, .. }: &Outcome) -> Figure {
     let line = |label: &str, points| Series { label: label.into(), points, ..Series::default() };
-    let peak = kv.iter().map(|at| at.running).fold(0.0, f64::max);
+    let peak = outcome.peak_kv(|at| at.running);
     let mut series =
         vec![line("running requests", kv.iter().map(|at| (at.time.0, 100.0 * at.running)).collect())];
     if kv.iter().any(|at| at.cached > 0.0) {
-        let points = kv.iter().map(|at| (at.time.0, 100.0 * (at.running + at.cached))).collect();
+        let points = kv.iter().map(|at| (at.time.0, 100.0 * at.held())).collect();
         series.push(line("with cached prefixes", points));
     }
     Figure {

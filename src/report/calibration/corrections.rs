@@ -2,11 +2,12 @@
 
 use serde_json::{Map, Value, json};
 
-use super::Table;
-use super::prediction::{ledger_terms, object};
-use super::terminal::labelled;
 use crate::cost::gpu_memory::Ledger;
 use crate::fit::memory::Correction;
+use crate::report::Table;
+use crate::report::document::object;
+use crate::report::prediction::ledger_terms;
+use crate::report::terminal::labelled;
 use crate::results::StartupLog;
 
 fn logged_gib(log: &StartupLog, key: &str) -> Option<f64> {
@@ -60,5 +61,5 @@ pub fn alone_text(corrections: &[Correction], written: Option<&str>) -> String {
 
 pub fn alone_json(corrections: &[Correction], source: &str, written: Option<&str>) -> String {
     let memory: Value = corrections.iter().map(json).collect();
-    super::json(json!({"rows": 0, "source": source, "out": written, "memory": memory}))
+    crate::report::json(json!({"rows": 0, "source": source, "out": written, "memory": memory}))
 }

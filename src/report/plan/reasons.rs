@@ -1,0 +1,138 @@
+//! Why a plan looks as it does, in a sentence or two for each choice.
+
+use super::loser;
+use crate::cost::acceptance::RuleOfThumb;
+use crate::plan::{HostTier, Plan, PlannedPoint, Request};
+use crate::tune::draft::DraftOption;
+use crate::tune::extrapolation;
+
+/// Each under its heading.
+pub fn reasons(plan: &Plan, request: &Request) -> Vec<(&'static str, String)> {
+    let (Some(light), Some(heavy)) = (plan.points.first(), plan.points.last()) else { return Vec::new() };
+    let reasons = [
+        ("Layout", layouts(plan)),
+        ("Draft", break_evens(plan).or_else(|| drafting(light, heavy, request.rule_of_thumb))),
+        ("Ladder", Some(ladder(heavy))),
+        ("Memory", memory(heavy)),
+        ("Offload", offload(heavy)),
+        ("Range", range(plan).or_else(|| unserved(plan))),
+        ("Error", Some(error(heavy))),
+        ("Caution", caution(plan)),
+    ];
+    let reasons = reasons.into_iter().filter_map(|(heading, text)| Some((heading, text?)));
+    reasons.chain(super::running::reasons(plan, request)).collect()
+}
+
+fn layouts(plan: &Plan) -> Option<String> {
+    let cannot_run = plan
+        .rejected
+        .iter()
+        .filter(|rejection| !rejection.runs)
+        .min_by_key(|rejection| std::cmp::Reverse(rejection.layout.tp));
+    let beaten = plan.rejected.iter().find(|rejection| rejection.runs);
+    let lines: Vec<String> = cannot_run
+        .into_iter()
+        .chain(beaten)
+        .map(|lost| format!("{}: {}.", loser(lost), lost.reason))
+        .collect();
+    (!lines.is_empty()).then(|| lines.join(" "))
+}
+
+fn break_evens(plan: &Plan) -> Option<String> {
+    let mut points = plan.points.iter().filter(|point| !point.break_evens.is_empty());
+    let describe = |point: &PlannedPoint| {
+        let lengths: Vec<String> = point
+            .break_evens
+            .iter()
+            .map(|one| format!("{:.2} for {}", one.break_even, one.draft_len))
+            .collect();
+        format!(" At {}: {} tokens.", point.conc, lengths.join(", "))
+    };
+    let ends: String = [points.next()?].into_iter().chain(points.next_back()).map(describe).collect();
+    Some(format!(
+        "None is chosen, as no acceptance curve is known. Drafting pays above these acceptance lengths.{ends}"
+    ))
+}
+
+fn drafting(light: &PlannedPoint, heavy: &PlannedPoint, rule: Option<RuleOfThumb>) -> Option<String> {
+    let describe = |point: &PlannedPoint| {
+        let drafted = point.drafts.iter().filter(|option| option.draft_len > 0);
+        let best = drafted.clone().max_by(|a, b| a.speedup.total_cmp(&b.speedup));
+        let DraftOption { draft_len, acceptance, break_even, speedup, .. } =
+            *drafted.clone().find(|option| option.draft_len == point.draft_len()).or(best)?;
+        let (conc, give) = (point.conc, if draft_len == 1 { "token gives" } else { "tokens give" });
+        Some(format!(
+            "At {conc}, {draft_len} {give} {speedup:.2}x (acceptance {acceptance:.2}, break-even {break_even:.2})."
+        ))
+    };
+    let source = if rule.is_some() { "Your rule of thumb" } else { "As a rule of thumb there" };
+    let rule = heavy.implied.map(|RuleOfThumb { m, f }| format!("{source}: m = {m:.2}, f = {f:.2}."));
+    let mut sentences: Vec<String> = [describe(light), describe(heavy), rule].into_iter().flatten().collect();
+    sentences.dedup();
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+fn ladder(point: &PlannedPoint) -> String {
+    format!(
+        "Sizes count tokens, and each ladder holds its fullest batch. At {}, padding costs {:.1}% of decode time.",
+        point.conc,
+        100.0 * point.ladder.loss
+    )
+}
+
+fn memory(point: &PlannedPoint) -> Option<String> {
+    let ledger = &point.tuned.assessment.system.sized.first()?.ledger;
+    Some(format!(
+        "At {}, each GPU holds {:.0} of weights and {:.0} of KV and state, with {} free at the peak.",
+        point.conc,
+        ledger.weights.total(),
+        ledger.kv,
+        ledger.headroom
+    ))
+}
+
+fn offload(point: &PlannedPoint) -> Option<String> {
+    let HostTier { setting, value, gib_per_gpu, dram_utilization } = point.host_tier.as_ref()?;
+    let host = &point.tuned.assessment.system.sized.last()?.host;
+    Some(format!(
+        "At {}, {setting} is {value}, which is {gib_per_gpu:.0} GiB for each GPU. With buffers, {} of them leave {:.0} of {:.0}: dram-utilization {:.2}.",
+        point.conc,
+        host.gpus,
+        host.left()?,
+        host.limit?,
+        (*dram_utilization)?
+    ))
+}
+
+fn unserved(plan: &Plan) -> Option<String> {
+    let concs: Vec<String> = plan.unserved.iter().map(u32::to_string).collect();
+    (!concs.is_empty()).then(|| {
+        format!("No layout serves concurrency {} within its memory and the limits.", concs.join(", "))
+    })
+}
+
+fn range(plan: &Plan) -> Option<String> {
+    let (conc, forecast) = plan.beyond.as_ref()?;
+    Some(format!(
+        "Concurrency {conc} would give {:.0} tok/s/GPU with a first token after {}; the limit there is {}.",
+        forecast.tput_per_gpu,
+        forecast.ttft,
+        forecast.limit().name()
+    ))
+}
+
+fn error(point: &PlannedPoint) -> String {
+    let assessment = &point.tuned.assessment;
+    let assumed: String =
+        assessment.system.deployment.assumptions.iter().map(|guess| format!(" Assumed: {guess}.")).collect();
+    format!(
+        "Four times in five, throughput is within a factor of {:.2} of the forecast.{assumed}",
+        assessment.interval
+    )
+}
+
+fn caution(plan: &Plan) -> Option<String> {
+    let reasons = plan.points.iter().flat_map(|point| extrapolation::reasons(&point.tuned.assessment));
+    let reasons: Vec<String> = crate::report::wording::tally(reasons).into_keys().collect();
+    (!reasons.is_empty()).then(|| format!("This is an extrapolation: {}.", reasons.join("; ")))
+}

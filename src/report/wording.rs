@@ -1,0 +1,39 @@
+//! Counts, shares and long lists in a few words.
+
+/// The start of a long text.
+pub fn clipped(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}...", text.get(..end).unwrap_or_default()),
+        None => text.into(),
+    }
+}
+
+/// The first items, and then a count of the rest.
+pub fn few(mut items: impl Iterator<Item = String>, most: usize) -> Vec<String> {
+    let mut shown: Vec<String> = items.by_ref().take(most).collect();
+    shown.extend(Some(items.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")));
+    shown
+}
+
+/// "1 point", "3 points".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// How often each item occurs, in the order of first sight.
+pub fn tally<T: std::hash::Hash + Eq>(items: impl Iterator<Item = T>) -> indexmap::IndexMap<T, usize> {
+    let mut counts = indexmap::IndexMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    counts
+}
+
+/// A list on one line, cut short with a count of the rest.
+pub fn first_few(items: impl IntoIterator<Item = String>, separator: &str) -> String {
+    const MOST: usize = 6;
+    few(items.into_iter(), MOST).join(separator)
+}
+
+/// "12.5%" for an eighth.
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
