@@ -145,6 +145,12 @@ impl Engine {
         if self == Self::Trtllm { 1.0 } else { 0.0 }
     }
 
+    /// Whether only other engines have had such a version.
+    pub fn is_stranger_to(self, version: Version) -> bool {
+        let has = |engine: Self| engine.rules().history().numbers(version);
+        !has(self) && Self::ALL.into_iter().any(has)
+    }
+
     /// Whether a launch says how its drafts are sampled.
     pub fn states_sampler(self) -> bool {
         self == Self::Vllm

@@ -72,6 +72,13 @@ impl Release {
 }
 
 impl History {
+    /// Whether the version is in one of this engine's series of releases.
+    pub fn numbers(&self, Version(major, minor, _): Version) -> bool {
+        let known = || self.dated.iter().map(|(_, version)| *version).chain([self.newest]);
+        let minors = || known().filter(|version| version.0 == major).map(|version| version.1);
+        minors().any(|known| known <= minor) && minors().any(|known| known >= minor)
+    }
+
     pub fn release(&self, engine: &str, clues: Clues) -> Release {
         let release = |version: Version, why: Option<&str>| Release {
             version,
@@ -133,6 +140,14 @@ mod tests {
     fn release(engine: Engine, image: &str, date: Option<u32>) -> (String, bool) {
         let release = engine.release(Clues { stated: None, image: Some(image), date });
         (release.version.to_string(), release.assumed.is_some())
+    }
+
+    #[test]
+    fn a_version_belongs_to_the_engine_that_had_it() {
+        let strangers = |version| [Engine::Vllm, Engine::Sglang].map(|engine| engine.is_stranger_to(version));
+        assert_eq!(strangers(Version(0, 30, 1)), [false, true]);
+        assert_eq!(strangers(Version(0, 5, 12)), [true, false]);
+        assert_eq!(strangers(Version(7, 0, 0)), [false, false]);
     }
 
     #[test]

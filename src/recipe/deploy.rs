@@ -105,8 +105,14 @@ impl Point {
         let image = self.image.as_deref();
         let pinned =
             options.pins.iter().rfind(|(part, _)| image.is_some_and(|image| image.contains(part.as_str())));
+        // A checkout mixes engines, and one version cannot be meant for all.
+        let is_for_another = |version: &Version| {
+            self.id.config.is_some() && self.started().any(|pool| pool.launch.engine.is_stranger_to(*version))
+        };
         Clues {
-            stated: pinned.map(|(_, version)| *version).or(options.engine_version),
+            stated: pinned
+                .map(|(_, version)| *version)
+                .or(options.engine_version.filter(|it| !is_for_another(it))),
             image,
             date: self.date,
         }
