@@ -3,6 +3,7 @@
 use super::fault::{Fault, Severity};
 use super::rule::Subject;
 use crate::catalog::Curve;
+use crate::cost::acceptance::same;
 use crate::deployment::{Knob, Role, Worker};
 use crate::engine;
 
@@ -17,11 +18,6 @@ pub struct Acceptance<'a> {
     /// Tokens of a step that the engine's setting does not count.
     uncounted: f64,
     worker: &'a Worker,
-}
-
-/// Golden lengths are published to two decimals.
-pub fn same(a: f64, b: f64) -> bool {
-    (a - b).abs() < 0.0051
 }
 
 impl<'a> Acceptance<'a> {

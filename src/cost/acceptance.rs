@@ -5,6 +5,11 @@ use serde::Serialize;
 
 use crate::catalog::Lengths;
 
+/// Whether two lengths agree to the two decimals that are published.
+pub fn same(a: f64, b: f64) -> bool {
+    (a - b).abs() < 0.0051
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Basis {

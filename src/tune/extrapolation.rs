@@ -4,9 +4,6 @@ use crate::cost::Assessment;
 use crate::cost::acceptance::{self, Basis};
 use crate::deployment::Workload;
 
-/// Recipes write acceptance lengths to two decimals.
-const ROUNDING: f64 = 0.006;
-
 /// The reasons why a forecast is an extrapolation; none when it is not.
 pub fn reasons(assessment: &Assessment) -> Vec<String> {
     let stack = assessment.novelty.caveat().map(String::from);
@@ -29,6 +26,6 @@ fn unmeasured_acceptance(assessment: &Assessment) -> Option<String> {
         Basis::Fitted => "between",
         Basis::Extrapolated => "beyond",
     };
-    (draft.pinned.is_none_or(|pinned| (pinned - length).abs() < ROUNDING))
+    (draft.pinned.is_none_or(|pinned| acceptance::same(pinned, length)))
         .then(|| format!("the acceptance length at draft length {} is fitted {place} golden ones", draft.len))
 }

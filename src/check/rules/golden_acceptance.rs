@@ -1,6 +1,7 @@
-use crate::check::acceptance::{Acceptance, same};
+use crate::check::acceptance::Acceptance;
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
+use crate::cost::acceptance::same;
 
 pub const RULE: Rule = Rule {
     name: "golden-acceptance",

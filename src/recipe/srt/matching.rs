@@ -95,7 +95,7 @@ impl Wanted<'_> {
 
 fn layout_difference(engine: Engine, outline: &Outline, shape: &Shape) -> Option<String> {
     // srt-slurm gives ATOM its width from the worker's GPUs, so its arguments do not state one.
-    let tp = if engine == Engine::Atom { shape.tp } else { outline.tp };
+    let tp = if engine.is_matched_by_layout() { outline.tp } else { shape.tp };
     let experts = match engine {
         Engine::Sglang | Engine::Trtllm => differs("ep", outline.ep, shape.ep),
         // With no width stated, ATOM's expert width cannot be told from its arguments either.

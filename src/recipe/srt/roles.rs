@@ -76,7 +76,7 @@ pub fn launch(
 ) -> Result<Launch> {
     let mut launch = Launch::new(engine, at);
     for (key, entry) in args.into_iter().flatten() {
-        launch.flags.extend(if engine == Engine::Trtllm {
+        launch.flags.extend(if engine.has_nested_args() {
             Some(config_key(key, entry))
         } else {
             flag(key, entry)

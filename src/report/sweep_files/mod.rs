@@ -11,7 +11,7 @@ mod yaml;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use crate::catalog::{Cluster, Curve};
+use crate::catalog::{Cluster, Curve, Vendor};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::recipe::Pool;
@@ -26,6 +26,7 @@ pub struct Sweep {
     pub model: String,
     pub model_prefix: String,
     pub precision: String,
+    pub vendor: Vendor,
     pub cluster: Cluster,
     pub curve: Option<Curve>,
     pub points: Vec<SweepPoint>,
@@ -77,7 +78,7 @@ pub fn files(sweep: &Sweep) -> Result<Vec<(String, Vec<u8>)>> {
         let key = format!("{}{engine}{}", sweep.config, if alone { String::new() } else { kind.suffix() });
         master[key] = master::entry(sweep, kind, points, &mut recipes)?;
     }
-    let vendor = if sweep.cluster.gpu.to_lowercase().starts_with("mi") { "amd" } else { "nvidia" };
+    let vendor = if sweep.vendor == Vendor::Amd { "amd" } else { "nvidia" };
     let mut files = vec![
         (format!("configs/{vendor}-master.yaml"), yaml::text(&master)?),
         ("configs/runners.yaml".into(), yaml::text(&master::runners(&sweep.cluster))?),

@@ -23,6 +23,7 @@ impl Sweep {
         let curve = workers.filter_map(|worker| worker.draft.as_ref()?.golden.as_deref()).next();
         let scenario = if lengths.is_some() { "" } else { "-agentic" };
         Self {
+            vendor: site.gpu.vendor,
             config: format!(
                 "{}-{}-{}-{}{scenario}",
                 model.prefix(),

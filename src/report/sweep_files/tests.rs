@@ -54,6 +54,7 @@ fn sweep(points: Vec<SweepPoint>) -> Sweep {
         model: "moonshotai/Kimi-K3".into(),
         model_prefix: "kimik3".into(),
         precision: "fp4".into(),
+        vendor: crate::catalog::Vendor::Nvidia,
         cluster: Cluster {
             name: "b300-lab".into(),
             gpu: "b300".into(),
