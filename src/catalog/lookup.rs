@@ -26,6 +26,9 @@ fn last_part(path: &str) -> &str {
 /// Whether `name` is some run of whole words in `text`: `b300` is in `cluster:b300-nv`, not in `gb300`.
 fn has_words(text: &str, name: &str) -> bool {
     let wanted = squeeze(name);
+    if wanted.len() > text.len() || !squeeze(text).contains(&wanted) {
+        return false;
+    }
     let words: Vec<String> =
         text.split(|c: char| !c.is_ascii_alphanumeric() && c != '.').map(squeeze).collect();
     (0..words.len()).any(|start| {

@@ -77,5 +77,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Outcome> {
         Format::Markdown => comment::markdown(&verdict, None),
         Format::Sarif => sarif::log(&verdict, &places),
     };
+    // The process ends next, and a checkout's points are slow to free.
+    std::mem::forget(judged);
     Ok(Outcome { text, failed: verdict.reaches(failing) })
 }

@@ -5,6 +5,7 @@
 //! sessions together outgrow the cache. The cliff is feedback: misses slow requests, and slow requests take the room.
 
 use super::normal_tail;
+use super::root::root;
 use crate::catalog::Sessions;
 
 /// The pause between turns: lognormal, cut off at the longest that the client allows.
@@ -16,12 +17,14 @@ pub struct Pause {
 }
 
 /// Where a function that rises from `low` to `high` reaches a value.
-fn reaching(value: f64, (mut low, mut high): (f64, f64), f: impl Fn(f64) -> f64) -> f64 {
-    for _ in 0..22 {
-        let middle = (low + high) / 2.0;
-        *(if f(middle) < value { &mut low } else { &mut high }) = middle;
+fn reaching(value: f64, (low, high): (f64, f64), f: impl Fn(f64) -> f64) -> f64 {
+    // In logs, since these functions span many orders of magnitude.
+    let gap = |x: f64| (f(x) / value).ln();
+    match (gap(low), gap(high)) {
+        (0.0.., _) => low,
+        (_, ..=0.0) => high,
+        (below, above) => root(|x| (gap(low + x), low + x), below, (high - low, above), 1e-6),
     }
-    (low + high) / 2.0
 }
 
 impl Pause {

@@ -17,15 +17,16 @@ pub const MEAN_LENGTH: f64 = 0.9;
 const SETTLING_ROUNDS: usize = 14;
 
 pub fn solve(system: &System, c: &Coefficients) -> Option<Forecast> {
-    let Load { conc, workload } = system.deployment.load.as_ref()?;
-    let (decode, prefill) = (system.deployment.decoder()?, system.deployment.prefiller()?);
-    let (decoder, prefiller) = (system.pool(decode)?, system.pool(prefill)?);
-    let accepted = accepted(decoder.0, workload, c);
-    let solver = Solver { system, decoder, prefiller, apart: decode != prefill, accepted, conc: *conc, c };
-    Some(match workload {
+    let solver = Solver::new(system, c)?;
+    Some(match &system.deployment.load.as_ref()?.workload {
         Workload::Fixed { isl, osl } => solver.fixed(*isl, *osl),
         Workload::Agentic(sessions) => solver.agentic(sessions),
     })
+}
+
+/// Requests finished each second under another forecast's traffic, without settling the load and the caches anew.
+pub fn pace(system: &System, traffic: &Forecast, c: &Coefficients) -> Option<f64> {
+    Some(Solver::new(system, c)?.server(traffic.request).solve(traffic.in_flight.max(1.0)).rate)
 }
 
 struct Solver<'a> {
@@ -40,6 +41,14 @@ struct Solver<'a> {
 }
 
 impl<'a> Solver<'a> {
+    fn new(system: &'a System, c: &'a Coefficients) -> Option<Self> {
+        let Load { conc, workload } = system.deployment.load.as_ref()?;
+        let (decode, prefill) = (system.deployment.decoder()?, system.deployment.prefiller()?);
+        let (decoder, prefiller) = (system.pool(decode)?, system.pool(prefill)?);
+        let accepted = accepted(decoder.0, workload, c);
+        Some(Self { system, decoder, prefiller, apart: decode != prefill, accepted, conc: *conc, c })
+    }
+
     fn server(&self, request: Request) -> Loop<'a> {
         let station = |(worker, sized): (&'a Worker, &'a SizedPool)| Station { worker, steps: &sized.steps };
         let capacity = self.decoder.1.ledger.capacity(self.decoder.0, request.context());

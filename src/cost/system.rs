@@ -68,4 +68,9 @@ impl System {
     pub fn forecast(&self, c: &Coefficients) -> Option<Forecast> {
         solver::solve(self, c)
     }
+
+    /// A quick measure for comparing two systems; see [`solver::pace`].
+    pub fn pace(&self, traffic: &Forecast, c: &Coefficients) -> Option<f64> {
+        solver::pace(self, traffic, c)
+    }
 }

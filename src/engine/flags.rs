@@ -34,7 +34,9 @@ impl Spelling {
         if let Some((_, full)) = self.aliases.iter().find(|(alias, _)| *alias == name) {
             return (*full).into();
         }
-        let mut longer = self.known.iter().filter(|known| known.starts_with(&name));
+        let initial = name.bytes().next();
+        let mut longer =
+            self.known.iter().filter(|known| known.bytes().next() == initial && known.starts_with(&name));
         match (longer.next(), longer.next()) {
             // Short prefixes would also fit flags that we do not know.
             (Some(full), None) if 2 * name.len() > full.len() => (*full).into(),

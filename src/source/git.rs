@@ -60,8 +60,8 @@ impl Commit {
         self.objects().content(&item, path)
     }
 
-    pub fn exists(&self, path: &str) -> bool {
-        self.locate(path).is_ok()
+    pub fn find(&self, path: &str) -> Result<()> {
+        self.locate(path).map(drop)
     }
 
     pub fn names(&self, folder: &str) -> Vec<String> {

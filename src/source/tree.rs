@@ -19,6 +19,7 @@ pub struct Tree {
     store: Store,
     files: Cache<Arc<File>>,
     documents: Cache<Arc<Document>>,
+    found: Cache<()>,
     bytes_read: AtomicUsize,
 }
 
@@ -46,7 +47,13 @@ impl Tree {
     }
 
     fn new(store: Store) -> Self {
-        Self { store, files: Cache::new(), documents: Cache::new(), bytes_read: AtomicUsize::new(0) }
+        Self {
+            store,
+            files: Cache::new(),
+            documents: Cache::new(),
+            found: Cache::new(),
+            bytes_read: AtomicUsize::new(0),
+        }
     }
 
     /// The day of the commit as yyyymmdd; `None` for a folder.
@@ -116,10 +123,11 @@ impl Tree {
 
     /// Whether a file or folder is there.
     pub fn exists(&self, path: &str) -> bool {
-        Self::join("", path).is_ok_and(|path| match &self.store {
-            Store::Folder(folder) => folder.locate(&path).is_ok(),
-            Store::Commit(commit) => commit.exists(&path),
-        })
+        let look = |path: &str| match &self.store {
+            Store::Folder(folder) => folder.locate(path).map(drop),
+            Store::Commit(commit) => commit.find(path),
+        };
+        Self::join("", path).and_then(|path| self.found.get(&path, || look(&path))).is_ok()
     }
 
     /// The paths of what a folder directly holds, sorted. Empty if there is no such folder.

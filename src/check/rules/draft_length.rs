@@ -1,8 +1,9 @@
 use crate::check::fault::{Fault, Severity};
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
+use crate::check::sessions::agentic;
 use crate::cost::acceptance;
-use crate::cost::forecast::Forecast;
 use crate::cost::steady::Cap;
+use crate::cost::system::System;
 use crate::deployment::{Draft, Graphs, Knob, Role};
 use crate::tune::draft::merit;
 
@@ -27,23 +28,34 @@ pub const RULE: Rule = Rule {
 /// The optimum is flat, so a length between these is never clearly better than both its neighbours.
 const CANDIDATES: [u32; 6] = [0, 1, 2, 3, 5, 7];
 const MORE_HITS: f64 = 0.05;
+/// From this chance of a hit, more cache changes nothing.
+const ALL_HITS: f64 = 0.99;
 
 fn check(subject: &Subject) -> Option<Fault> {
     let worker = subject.worker;
     let draft = worker.draft.as_ref().filter(|_| worker.role != Role::Prefill)?;
-    subject.running_forecast()?;
+    let traffic = subject.running_forecast()?;
     // Nothing says how well a longer draft than any measured one is accepted.
     let measured = draft.golden.as_ref().and_then(|curve| curve.thinking_on.keys().max().copied());
     let longest = measured.unwrap_or(draft.len);
-    let now = at_length(subject, draft.len)?;
-    let (len, best) = (CANDIDATES.into_iter())
+    let (c, interval) = (&subject.assessment.coefficients, subject.assessment.interval);
+    let own = at_length(subject, draft.len);
+    let rivals: Vec<(u32, System)> = (CANDIDATES.into_iter())
         .filter(|len| *len != draft.len && *len <= longest)
         .filter(|len| *len == 0 || draft.pinned.is_none() || measured.is_some())
-        .filter_map(|len| Some((len, at_length(subject, len)?)))
+        .map(|len| (len, at_length(subject, len)))
+        .collect();
+    // Forecasts of sessions are dear. A clear gain needs a quicker pace or more cache hits, so most points need none.
+    let promising = own.pace(traffic, c)? * interval.sqrt();
+    let misses = agentic(subject).is_some() && traffic.hit < ALL_HITS;
+    if !misses && rivals.iter().all(|(_, rival)| rival.pace(traffic, c) < Some(promising)) {
+        return None;
+    }
+    let now = own.forecast(c)?;
+    let (len, best) = (rivals.iter().filter_map(|(len, rival)| Some((*len, rival.forecast(c)?))))
         .max_by(|a, b| merit(&a.1).total_cmp(&merit(&b.1)))?;
     let throughput = best.tput_per_gpu / now.tput_per_gpu;
     let speed = best.end_to_end_interactivity() / now.end_to_end_interactivity();
-    let interval = subject.assessment.interval;
     if throughput.min(speed) <= interval {
         return None;
     }
@@ -66,7 +78,7 @@ fn check(subject: &Subject) -> Option<Fault> {
 }
 
 /// A pinned acceptance moves to the golden value of each length, the present one included.
-fn at_length(subject: &Subject, len: u32) -> Option<Forecast> {
+fn at_length(subject: &Subject, len: u32) -> System {
     let mut deployment = subject.deployment().clone();
     for worker in &mut deployment.workers {
         worker.graphs = Graphs::ideal();
@@ -75,5 +87,5 @@ fn at_length(subject: &Subject, len: u32) -> Option<Forecast> {
             Draft { len, pinned: draft.pinned.map(|pinned| golden.unwrap_or(pinned)), ..draft }
         });
     }
-    subject.forecast_of(deployment)
+    subject.oracle.size(deployment)
 }

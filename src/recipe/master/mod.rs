@@ -29,8 +29,8 @@ pub fn is_master(root: &Node) -> bool {
 /// The points of the entries whose key matches `wanted`, in the order of the files.
 pub fn points(checkout: &Checkout, paths: &[String], wanted: Option<&str>) -> Result<Vec<Point>> {
     let (mut documents, mut faults) = (Vec::new(), Vec::new());
-    for path in paths {
-        match checkout.tree.mapping(path) {
+    for read in paths.par_iter().map(|path| checkout.tree.mapping(path)).collect::<Vec<_>>() {
+        match read {
             Ok(document) => documents.push(document),
             Err(fault) => faults.push(fault),
         }

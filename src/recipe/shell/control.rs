@@ -99,7 +99,12 @@ impl<'a> Machine<'a> {
             Command::Function(definition) => {
                 let at = Span::new(&machine.at.file, machine.first_line);
                 let function = Function { body: &definition.body, at };
-                Rc::make_mut(&mut machine.state.functions).insert(&definition.fname.value, function);
+                let functions = Rc::make_mut(&mut machine.state.functions);
+                // A library defines a hundred, and growing the map for them cost more than all the rest.
+                if functions.is_empty() {
+                    functions.reserve(200);
+                }
+                functions.insert(&definition.fname.value, function);
                 Ok(Status::OK)
             }
         })

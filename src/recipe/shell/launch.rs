@@ -93,8 +93,10 @@ impl Machine<'_> {
         let mut rest = self.at.file.text.lines().skip((self.at.line as usize).saturating_sub(1));
         rest.find(|line| !line.ends_with('\\'));
         let starts_something = |line: &str| {
-            let words: Vec<_> = line.split([' ', '\t', '"', '(']).map(|text| self.word(text)).collect();
-            line.trim_end().ends_with(" &") || line.contains("[@]") || Launch::from_command(&words).is_some()
+            let words = line.split([' ', '\t', '"', '(']).filter(|text| !text.is_empty());
+            line.trim_end().ends_with(" &")
+                || line.contains("[@]")
+                || Launch::from_command(&words.map(|text| self.word(text)).collect::<Vec<_>>()).is_some()
         };
         self.loops > 0
             || self.sources.len() > 1
