@@ -88,7 +88,7 @@ impl<'a> Machine<'a> {
 
     fn call(&mut self, function: Function<'a>, arguments: &[Word]) -> Flow {
         let arguments = mem::replace(&mut self.state.arguments, Rc::new(arguments.to_vec()));
-        let (hidden, before) = (mem::take(&mut self.state.hidden), self.state.variables.clone());
+        let (hidden, variables) = (mem::take(&mut self.state.hidden), self.state.variables.len());
         let body = function.body;
         let outcome = self.frame(function.at, |machine| {
             let outcome = machine.redirected_block(&body.0, body.1.as_ref());
@@ -99,7 +99,7 @@ impl<'a> Machine<'a> {
             }
             outcome
         });
-        self.spend(before.len() / 16)?;
+        self.spend(variables / 16)?;
         (self.state.arguments, self.state.hidden) = (arguments, hidden);
         outcome
     }
