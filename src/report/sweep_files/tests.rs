@@ -54,7 +54,7 @@ fn sweep(points: Vec<SweepPoint>) -> Sweep {
         model: "moonshotai/Kimi-K3".into(),
         model_prefix: "kimik3".into(),
         precision: "fp4".into(),
-        vendor: crate::catalog::Vendor::Nvidia,
+        vendor: Vendor::Nvidia,
         cluster: Cluster {
             name: "b300-lab".into(),
             gpu: "b300".into(),
@@ -127,7 +127,7 @@ fn points_of_one_arm_share_a_row_and_state_common_flags_once() {
     let catalog = Catalog::builtin().unwrap();
     let mut sweep =
         sweep([1, 2].map(|conc| point(&catalog, conc, &[(Role::Aggregated, 8, None)], None)).into());
-    (sweep.cluster.gpu, sweep.model_prefix) = ("mi355x".into(), "../up".into());
+    (sweep.vendor, sweep.cluster.gpu, sweep.model_prefix) = (Vendor::Amd, "mi355x".into(), "../up".into());
     let files: BTreeMap<_, _> = files(&sweep).unwrap().into_iter().collect();
     let text = |path: &str| String::from_utf8_lossy(&files[&format!("{HOME}/{path}")]);
     let master: Value = serde_yaml::from_str(&text("configs/amd-master.yaml")).unwrap();
