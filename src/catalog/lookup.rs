@@ -26,6 +26,7 @@ fn last_part(path: &str) -> &str {
 /// Whether `name` is some run of whole words in `text`: `b300` is in `cluster:b300-nv`, not in `gb300`.
 fn has_words(text: &str, name: &str) -> bool {
     let wanted = squeeze(name);
+    // Most names are nowhere in the text, which is cheaper to see than splitting it.
     if wanted.len() > text.len() || !squeeze(text).contains(&wanted) {
         return false;
     }

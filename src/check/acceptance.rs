@@ -26,6 +26,7 @@ impl<'a> Acceptance<'a> {
         let (worker, launch) = (subject.worker, subject.launch()?);
         let draft = worker.draft.as_ref().filter(|_| worker.role != Role::Prefill)?;
         let (curve, len) = (draft.golden.as_deref()?, draft.len);
+        // Adaptive verification is excused from pinning a length, not from pinning the right one.
         let adaptive = draft.pinned.is_none() && engine::outline(launch).ok()?.draft?.adaptive;
         (!adaptive).then_some(Self {
             curve,

@@ -34,6 +34,7 @@ impl Spelling {
         if let Some((_, full)) = self.aliases.iter().find(|(alias, _)| *alias == name) {
             return (*full).into();
         }
+        // Comparing one byte first spares most of the prefix tests.
         let initial = name.bytes().next();
         let mut longer =
             self.known.iter().filter(|known| known.bytes().next() == initial && known.starts_with(&name));
