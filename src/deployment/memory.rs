@@ -161,6 +161,10 @@ pub struct Cache {
     pub draft_states: bool,
     pub state_pool: StatePool,
     pub prefix_caching: bool,
+    /// Tokens of a prompt between two windows or states that stay cached. `None` keeps only the one at its end.
+    pub checkpoint_interval: Option<u32>,
+    /// A prefix hit is rounded down to this many tokens.
+    pub hit_granularity: u32,
 }
 
 impl Cache {
@@ -182,6 +186,8 @@ impl Cache {
             draft_states: true,
             state_pool: StatePool::Shared,
             prefix_caching: true,
+            checkpoint_interval: None,
+            hit_granularity: 1,
         }
     }
 }
@@ -219,6 +225,8 @@ pub struct HostPool {
     pub buffer: Bytes,
     /// Share that fills before eviction starts.
     pub usable: f64,
+    /// Whether a prefix comes here only when the GPU evicts it, so that the two tiers add up.
+    pub writes_back: bool,
     /// Whether a cache that every rank holds alike is stored only once.
     pub stores_once: bool,
     /// Whether the workers' pools form one store, which any of them reads over the network.
@@ -255,6 +263,7 @@ impl HostPool {
             on_gpu: Bytes::ZERO,
             buffer: Bytes::ZERO,
             usable: 1.0,
+            writes_back: false,
             stores_once: false,
             networked: false,
             shared_memory: false,

@@ -1,17 +1,21 @@
 //! One point's layout and settings, in no engine's terms. An engine's behaviour arrives here as data.
 
 mod buffers;
+pub mod entries;
 mod graphs;
+mod kernels;
 mod layout;
 mod load;
 mod loading;
 mod memory;
+mod scheduling;
 mod worker;
 
 use std::sync::Arc;
 
 pub use buffers::{Buffers, Exchange, PrefillScores};
 pub use graphs::{Dispatch, GraphMode, Graphs, LadderUnit};
+pub use kernels::Kernels;
 pub use layout::{Layout, nodes_needed};
 pub use load::{Load, REQUESTS_A_CLIENT, SHORTEST_LENGTH, Scenario, Workload};
 pub use loading::Loading;
@@ -19,6 +23,7 @@ pub use memory::{
     Budget, BudgetRule, Cache, HostPool, HostSize, KvFormat, LookupTables, Mirror, Records, StatePool,
     Windows,
 };
+pub use scheduling::Scheduling;
 pub use worker::{Draft, Edit, Effect, Knob, Objection, Origin, Role, Topic, Unread, Worker};
 
 use crate::catalog::{Checkpoint, Gpu, Model, Traits};

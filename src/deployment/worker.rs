@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Budget, Buffers, Cache, Graphs, HostPool, Layout, Loading};
+use super::{Budget, Buffers, Cache, Graphs, HostPool, Kernels, Layout, Loading, Scheduling};
 use crate::catalog::{Curve, DraftIdentity, Drafter};
 use crate::source::Span;
 
@@ -40,6 +40,8 @@ pub struct Worker {
     pub max_prompt: Option<u32>,
     /// Whether decodes ride along in a step that prefills.
     pub mixes_prefill: bool,
+    pub scheduling: Scheduling,
+    pub kernels: Kernels,
     pub loads_vision: bool,
     pub buffers: Buffers,
     pub draft: Option<Draft>,

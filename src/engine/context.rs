@@ -3,7 +3,8 @@
 use super::{DraftRequest, Engine, Launch, Release, Word};
 use crate::catalog::{Gpu, Model, Weights};
 use crate::deployment::{
-    Budget, BudgetRule, Buffers, Cache, Draft, Graphs, Knob, KvFormat, Layout, Loading, Role, Worker,
+    Budget, BudgetRule, Buffers, Cache, Draft, Graphs, Kernels, Knob, KvFormat, Layout, Loading, Role,
+    Scheduling, Worker,
 };
 use crate::source::Span;
 
@@ -72,6 +73,8 @@ impl Context<'_> {
             max_len: self.model().map_or(1 << 20, |model| model.context),
             max_prompt: None,
             mixes_prefill: true,
+            scheduling: Scheduling::default(),
+            kernels: Kernels::default(),
             loads_vision: true,
             buffers: Buffers { expands_segments: expands_segments(launch), ..Buffers::usual(layout) },
             draft,

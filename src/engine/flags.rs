@@ -165,6 +165,11 @@ pub fn read<T>(given: &Option<Given>, reader: impl Fn(&Given) -> Result<T>) -> R
     given.as_ref().map(reader).transpose()
 }
 
+/// A count of steps or tokens. Engines take a negative one to mean none.
+pub fn tally(given: Option<Given>) -> Result<Option<u32>> {
+    read(&given, |given| if given.number()? < 0.0 { Ok(0) } else { given.whole(0, LARGEST_COUNT as u32) })
+}
+
 pub fn place(given: &Option<Given>) -> Option<&Span> {
     given.as_ref().map(|given| &given.at)
 }
@@ -228,6 +233,18 @@ impl<'a> Flags<'a> {
     /// The last use wins.
     pub fn get(&self, name: &str) -> Result<Option<Given>> {
         self.all(name).next_back().map(|flag| self.given(flag)).transpose()
+    }
+
+    /// For a flag that no verdict turns on: one whose value only the host can tell stays unread.
+    pub fn known(&self, name: &str) -> Option<Given> {
+        let (_, flag) = self.names.iter().zip(&self.launch.flags).rfind(|(full, _)| *full == name)?;
+        let given = self.given(flag).ok()?;
+        self.record(|full| full == name);
+        Some(given)
+    }
+
+    pub fn known_env(&self, name: &str) -> Option<Given> {
+        self.env(name).ok().flatten()
     }
 
     pub fn text(&self, name: &str) -> Result<Option<String>> {

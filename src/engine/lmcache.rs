@@ -12,6 +12,8 @@ pub const FILE_VARIABLE: &str = "LMCACHE_CONFIG_FILE";
 const LOCAL_SIZE: &str = "LMCACHE_MAX_LOCAL_CPU_SIZE";
 const FILE_SIZE: &str = "max_local_cpu_size";
 const SERVER_SIZE: &str = "l1-size-gb";
+/// A server evicts from this share of its pool. A worker's own pool evicts only when it is full.
+const SERVER_WATERMARK: f64 = 0.8;
 /// Scripts that ask the host for a size fit the pool into `/dev/shm`, which is half of its memory.
 const FITTED_SHARE: f64 = 0.45;
 
@@ -43,7 +45,10 @@ pub fn pool(flags: &Flags, context: Context, shared: bool, worker: &mut Worker) 
                     HostSize::TimesGpuPoolWithin(f64::from(u16::MAX), FITTED_SHARE)
                 }
             };
-            return Ok(Some(HostPool { size, stores_once: true, shared_memory, ..pool }));
+            let watermark = options.iter().rfind(|flag| flag.name == "eviction-trigger-watermark");
+            let watermark = watermark.and_then(|flag| flags.given(flag).ok());
+            let usable = read(&watermark, Given::fraction)?.unwrap_or(SERVER_WATERMARK);
+            return Ok(Some(HostPool { size, usable, stores_once: true, shared_memory, ..pool }));
         }
     }
     worker.budget.extra_buffers += gpu_buffer(flags)?;

@@ -1,6 +1,7 @@
 //! What each engine makes of a launch. Only an engine's own folder knows which engine it is.
 
 mod atom;
+mod backends;
 mod chat;
 mod command;
 mod config_file;

@@ -3,6 +3,7 @@
 mod facts;
 mod offload;
 mod refusals;
+mod speed;
 mod write;
 
 use super::flags::{Flags, Given, LARGEST_DRAFT, Spelling, place, read};
@@ -99,6 +100,7 @@ impl Rules for Atom {
             state_pool: StatePool::Slots(worker.max_seqs),
             ..Cache::new(context.kv_format(flags.text("kv-cache-dtype")?.as_deref()))
         };
+        speed::read_into(&flags, context, &mut worker)?;
         refusals::add(&flags, context, &mut worker)?;
         offload::add_pools(&flags, context, &mut worker)?;
         worker.unread = flags.unread();

@@ -13,6 +13,7 @@ mod log;
 mod memory;
 mod offload;
 mod refusals;
+mod speed;
 mod spelling;
 mod staging;
 mod windows;
@@ -61,6 +62,7 @@ impl Rules for Sglang {
         worker.buffers = buffers::buffers(&flags, context, &worker)?;
         worker.budget = memory::budget(&flags, context, &worker)?;
         worker.budget.lookup_tables = engram::tables(&flags, context, layout)?;
+        speed::read_into(&flags, context, &mut worker)?;
         offload::add_pools(&flags, context, &mut worker)?;
         worker.budget.extra_buffers += staging::buffers(&flags, context, &worker)?;
         refusals::add(&flags, context, &mut worker)?;

@@ -40,6 +40,8 @@ pub fn add_pools(flags: &Flags, context: Context, worker: &mut Worker) -> Result
             HostPool { size, mirror, ..HostPool::per_gpu("HiCache", Bytes::ZERO, (GB, ""), origin) }
         }
     };
+    let writes_back = flags.known("hicache-write-policy").is_some_and(|policy| policy.text() == "write_back");
+    let pool = HostPool { writes_back, ..pool };
     match state_pool(flags, context, &pool)? {
         Some(states) => {
             worker

@@ -4,6 +4,7 @@ mod draft;
 mod facts;
 mod memory;
 mod refusals;
+mod speed;
 mod write;
 
 use super::flags::{Flags, Given, Spelling, place, read};
@@ -72,6 +73,7 @@ impl Rules for TokenSpeed {
         }
         worker.graphs = graphs(&flags, &worker)?;
         memory::read_into(&flags, context, &mut worker)?;
+        speed::read_into(&flags, &mut worker)?;
         refusals::add(&flags, total, &mut worker)?;
         worker.unread = flags.unread();
         Ok(worker)

@@ -7,6 +7,7 @@ mod facts;
 mod ladder;
 mod options;
 mod refusals;
+mod speed;
 mod write;
 
 use super::flags::{Given, place, read};
@@ -52,6 +53,7 @@ impl Rules for Trtllm {
         refusals::add(&options, &mut worker)?;
         ladder::capture(&options, &mut worker)?;
         memory(&options, context, &mut worker)?;
+        speed::read_into(&options, &mut worker)?;
         worker.unread = options.unread();
         // Without a count of slots, as when it names a file, the load balancer stays unread.
         let slots =
@@ -109,8 +111,9 @@ fn memory(options: &Options, context: Context, worker: &mut Worker) -> Result<()
         ))
     };
     let host = key("host_cache_size")?;
-    let pool = |size: f64| {
-        HostPool::per_gpu(
+    let pool = |size: f64| HostPool {
+        writes_back: true,
+        ..HostPool::per_gpu(
             "host cache",
             Bytes(size),
             (Bytes(1.0), ""),

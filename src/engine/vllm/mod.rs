@@ -14,7 +14,9 @@ mod mode;
 mod offload;
 mod refusals;
 mod refused_flags;
+mod reuse;
 mod rocm;
+mod speed;
 mod spelling;
 mod write;
 
@@ -87,6 +89,9 @@ impl Rules for Vllm {
         worker.origins.extend(origins(flags)?);
         worker.budget.lookup_tables = engram::tables(&reading, worker.layout)?;
         worker.buffers = buffers::buffers(&reading, &worker)?;
+        worker.scheduling = speed::scheduling(&reading, &worker, v2)?;
+        worker.kernels = speed::kernels(&reading)?;
+        reuse::read_into(&reading, &mut worker)?;
         let mode = mode::resolve(&reading, &mut worker)?;
         ladder::capture(&reading, mode, v2, &mut worker)?;
         offload::add_pools(&reading, &mut worker)?;

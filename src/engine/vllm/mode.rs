@@ -4,7 +4,7 @@ use super::{Reading, v};
 use crate::catalog::{DraftMethod, Vendor};
 use crate::deployment::{Objection, Topic, Worker};
 use crate::engine::DraftRequest;
-use crate::engine::flags::place;
+use crate::engine::flags::{Given, place};
 use crate::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,16 +78,44 @@ fn breaks_graphs_by_default(Reading { context, version, .. }: &Reading) -> bool 
         || since(34, &["qwen3_5_moe", "muse_spark"])
 }
 
+fn breaks_graphs(reading: &Reading) -> Result<bool> {
+    Ok(match reading.flags.env("VLLM_USE_BREAKABLE_CUDAGRAPH")? {
+        Some(given) => given.is_true() && reading.version >= v(22),
+        None => breaks_graphs_by_default(reading),
+    })
+}
+
+fn level(Reading { flags, .. }: &Reading) -> Result<String> {
+    Ok(match flags.text("optimization-level")?.or(flags.text("O")?) {
+        Some(level) => level,
+        None => ["0", "1"].into_iter().find(|n| flags.is_on(&format!("O{n}"))).unwrap_or("2").into(),
+    })
+}
+
+fn compiler(reading: &Reading) -> Option<Given> {
+    reading.compilation("mode").or(reading.compilation("level"))
+}
+
+fn compiles(reading: &Reading) -> Result<bool> {
+    let is_asked = match compiler(reading) {
+        Some(mode) => matches!(&*mode.text().to_uppercase(), "3" | "VLLM_COMPILE"),
+        None => level(reading)? != "0",
+    };
+    Ok(is_asked && !breaks_graphs(reading)?)
+}
+
+/// A model that runs without the compiler by default has its kernels fused by hand, and loses nothing.
+pub fn loses_compiler(reading: &Reading) -> Result<bool> {
+    Ok(!breaks_graphs_by_default(reading) && (reading.flags.is_on("enforce-eager") || !compiles(reading)?))
+}
+
 /// The mode in effect. Where it is less than the one asked for, the worker gets an objection.
 pub fn resolve(reading: &Reading, worker: &mut Worker) -> Result<Mode> {
     let Reading { flags, version, .. } = reading;
     if flags.is_on("enforce-eager") {
         return Ok(Mode::None);
     }
-    let level = match flags.text("optimization-level")?.or(flags.text("O")?) {
-        Some(level) => level,
-        None => ["0", "1"].into_iter().find(|n| flags.is_on(&format!("O{n}"))).unwrap_or("2").into(),
-    };
+    let level = level(reading)?;
     let given = reading.compilation("cudagraph_mode");
     let asked = match &given {
         Some(given) => match given.text().to_uppercase().as_str() {
@@ -107,15 +135,7 @@ pub fn resolve(reading: &Reading, worker: &mut Worker) -> Result<Mode> {
         None => Mode::FullAndPiecewise,
     };
 
-    let breakable = match flags.env("VLLM_USE_BREAKABLE_CUDAGRAPH")? {
-        Some(given) => given.is_true() && *version >= v(22),
-        None => breaks_graphs_by_default(reading),
-    };
-    let compiler = reading.compilation("mode").or(reading.compilation("level"));
-    let compiles = !breakable
-        && compiler
-            .as_ref()
-            .map_or(level != "0", |mode| matches!(&*mode.text().to_uppercase(), "3" | "VLLM_COMPILE"));
+    let (breakable, compiler, compiles) = (breaks_graphs(reading)?, compiler(reading), compiles(reading)?);
     let mut lose = |at: Option<&_>, cause: &str, fix: &str| {
         worker
             .objections

@@ -47,7 +47,9 @@ pub fn add_pools(reading: &Reading, worker: &mut Worker) -> Result<()> {
                 let origin = Origin::new(setting, Some(&connector.at));
                 let pool =
                     HostPool::per_gpu("CPU offload", size / sharers, (Bytes(1.0 / sharers), ""), origin);
-                Some(HostPool { shared_memory: name == "OffloadingConnector", ..pool })
+                let shared_memory = name == "OffloadingConnector";
+                let is_lazy = extra("lazy_offload").is_some_and(|given| given.is_true());
+                Some(HostPool { shared_memory, writes_back: is_lazy && !shared_memory, ..pool })
             }
             name if name.starts_with("LMCache") => {
                 // A launch does not name LMCache's version; 0.5.5 is taken to come with vLLM 0.30.
