@@ -9,6 +9,14 @@ pub use crate::deployment::entries::{entry, index_entry, state};
 use crate::deployment::{Cache, Deployment, Records, Windows, Worker};
 use crate::units::Bytes;
 
+/// `padded = block / 2^floor(log2(block / bytes))`: a block holds a power of two of tokens, and the rest is lost.
+fn padded(per_token: Bytes, block: Option<Bytes>) -> Bytes {
+    match block {
+        Some(block) if per_token > Bytes::ZERO => block / (block / per_token).log2().floor().exp2(),
+        _ => per_token,
+    }
+}
+
 /// Bytes on one GPU, over all its layers and the drafter's.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Footprint {
@@ -69,7 +77,8 @@ impl Footprint {
             Attention::Compressed(layer) => {
                 let Records { window, pooled } =
                     cache.records.unwrap_or(Records { window: entry, pooled: entry });
-                self.add_window(window * layers, layer.window, cache.windows);
+                let block = cache.shared_block.map(|block| block * share);
+                self.add_window(padded(window * layers, block), layer.window, cache.windows);
                 let Some(ratio) = layer.ratio else { return };
                 let owners = f64::from(layer.compressing_layers()) * share;
                 // The compressor keeps fp32 values and gates of the tokens that it has not pooled yet.
@@ -80,7 +89,7 @@ impl Footprint {
                     Windows::Reserved(_) | Windows::Slots(_) => {
                         self.add_window(pending * (f64::from(tokens) / 256.0), 0, cache.windows)
                     }
-                    _ => self.add_window(pending, tokens, cache.windows),
+                    _ => self.add_window(padded(pending, block), tokens, cache.windows),
                 }
                 // A layer that reads another's entries scores that layer's keys too.
                 let ratio = f64::from(ratio);

@@ -153,6 +153,8 @@ pub struct Cache {
     /// Layers that reuse another's choice of tokens still get an index cache.
     pub index_every_layer: bool,
     pub windows: Windows,
+    /// One block over all layers, where windows take whole blocks of the pool that holds the pooled entries.
+    pub shared_block: Option<Bytes>,
     /// Bytes in one value of a linear-attention state.
     pub state_value: Bytes,
     /// States that a running request holds, without those for draft tokens.
@@ -181,6 +183,7 @@ impl Cache {
             splits_draft: true,
             index_every_layer: false,
             windows: Windows::Paged { batches_in_flight: 1 },
+            shared_block: None,
             state_value: Bytes(4.0),
             states_per_request: 1,
             draft_states: true,

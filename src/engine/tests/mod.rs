@@ -3,6 +3,7 @@
 mod atom;
 mod needs;
 mod sglang;
+mod speed;
 mod trtllm;
 mod unread;
 mod vllm;

@@ -16,6 +16,7 @@ mod refusals;
 mod refused_flags;
 mod reuse;
 mod rocm;
+mod shared_block;
 mod speed;
 mod spelling;
 mod write;
@@ -89,6 +90,7 @@ impl Rules for Vllm {
         worker.origins.extend(origins(flags)?);
         worker.budget.lookup_tables = engram::tables(&reading, worker.layout)?;
         worker.buffers = buffers::buffers(&reading, &worker)?;
+        worker.cache.shared_block = shared_block::size(&reading, &worker.cache);
         worker.scheduling = speed::scheduling(&reading, &worker, v2)?;
         worker.kernels = speed::kernels(&reading)?;
         reuse::read_into(&reading, &mut worker)?;
