@@ -15,7 +15,7 @@ ffn:
 checkpoints:
   - { id: openai/gpt-oss-120b, also: [amd/gpt-oss-120b-w-mxfp4-a-fp8], experts: mxfp4, size_gib: 60.77 }
 drafts:
-  # Its config was not found. The layer is taken to be the next draft's, with a head over the whole vocabulary.
+  # Its layer is assumed to be the next draft's. It uses the target's head, by SGLang's pull request 9739.
   - method: eagle3
     id: nvidia/gpt-oss-120b-Eagle3-v3
     layers: 1
