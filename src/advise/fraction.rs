@@ -5,7 +5,7 @@ use crate::cost::Oracle;
 use crate::cost::gpu_memory::{LIKELY_RISK, Ledger};
 use crate::deployment::{BudgetRule, Deployment, Knob, Worker};
 use crate::study::PoolStudy;
-use crate::study::start::gpu::{free_at_start, least_pool, most_sequences};
+use crate::study::start::gpu::{free_at_start, is_pool_short, is_pool_sure, most_sequences};
 use crate::units::{Bytes, Seconds};
 
 /// The chance of running out of GPU memory that a plan accepts unless told otherwise.
@@ -44,8 +44,7 @@ impl Range {
         let most = first(&is_too_high) - 1;
         let roomy = first(&|worker, ledger| spare(worker, ledger) > Bytes::ZERO);
         // An engine that does not insist on room for the longest request may go without.
-        let starts = || first(&|worker, ledger| ledger.kv - ledger.kv_spread > least_pool(worker, ledger));
-        Self { least: if roomy <= most { roomy } else { starts() }, most }
+        Self { least: if roomy <= most { roomy } else { first(&is_pool_sure) }, most }
     }
 
     fn shared_with(self, other: Self) -> Self {
@@ -149,7 +148,7 @@ pub fn propose<'a>(pool: PoolStudy<'a>, sweep: &Sweep<'a>) -> Vec<Proposal> {
         let need = if risk >= LIKELY_RISK { Need::Survival } else { Need::Margin };
         (need, format!("a {:.0}% chance of running out of memory", (100.0 * risk).min(99.0)))
     } else if spare(worker, ledger) <= Bytes::ZERO {
-        let need = if ledger.kv < least_pool(worker, ledger) { Need::Survival } else { Need::Margin };
+        let need = if is_pool_short(worker, ledger) { Need::Survival } else { Need::Margin };
         (need, "the KV pool may not hold the longest request".into())
     } else {
         (Need::Speed, "a larger KV pool".into())

@@ -1,6 +1,7 @@
 //! A cache pool in host memory: large enough to add to the GPU's cache, and small enough for its node.
 
 use super::{Need, Proposal, Sweep};
+use crate::catalog::Calibration;
 use crate::cost::forecast::Forecast;
 use crate::cost::host_memory::cached_per_byte;
 use crate::cost::system::SizedPool;
@@ -33,9 +34,15 @@ pub fn most(pool: &HostPool, sized: &SizedPool, memory: Option<Bytes>) -> Option
     (most > Bytes::ZERO).then_some(most)
 }
 
-/// The least for each GPU that keeps every live prefix.
-pub fn least(pool: &HostPool, sized: &SizedPool, forecast: Option<&Forecast>) -> Bytes {
-    let working_set = forecast.map_or(Bytes::ZERO, |forecast| forecast.working_set);
+/// The least for each GPU that keeps every live prefix, even if the cache cliff comes early.
+pub fn least(
+    pool: &HostPool,
+    sized: &SizedPool,
+    forecast: Option<&Forecast>,
+    calibration: &Calibration,
+) -> Bytes {
+    let working_set =
+        forecast.map_or(Bytes::ZERO, |forecast| forecast.working_set * calibration.cliff_interval());
     let size = working_set.max(sized.ledger.kv * TIMES_THE_GPU) / cached_per_byte(pool, &sized.ledger);
     GIB * (size.gib() / GRAIN).ceil() * GRAIN
 }
@@ -79,7 +86,8 @@ fn choose<'a>(workers: PoolStudy<'a>, sweep: &Sweep<'a>) -> Option<Proposal> {
             continue;
         };
         let written = |size| in_own_unit(size, own, reader.sized);
-        lowest = written(least(own, reader.sized, reader.study.expected())).max(lowest);
+        let needed = least(own, reader.sized, reader.study.expected(), reader.oracle().calibration);
+        lowest = written(needed).max(lowest);
         highest = most(own, reader.sized, reader.deployment().host.memory)
             .map_or(highest, |it| written(it).min(highest));
     }

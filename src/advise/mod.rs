@@ -1,6 +1,7 @@
 //! The only place that chooses a value: one file a knob. Rules, plans, reviews and ports consume these.
 
 pub mod batch_limit;
+pub mod cliff;
 pub mod concurrency;
 pub mod context_limit;
 pub mod draft;
@@ -19,8 +20,6 @@ pub use sweep::Sweep;
 
 /// A loss below this share is not worth a warning or another draft length.
 pub const WORTH_A_CHANGE: f64 = 0.02;
-/// The calibration misses the gain from a change of settings by about this much.
-pub const GAIN_ERROR: f64 = 0.06;
 
 /// In the order in which they are best applied: fewer graphs allow a higher fraction.
 pub const ADVISERS: [Adviser; 5] =

@@ -6,7 +6,7 @@ use super::fraction::{SAFE_RISK, latency};
 use crate::cost::gpu_memory::Ledger;
 use crate::deployment::{Graphs, Worker};
 use crate::study::PoolStudy;
-use crate::study::start::gpu::least_pool;
+use crate::study::start::gpu::is_pool_short;
 use crate::units::Bytes;
 
 pub struct Rent<'a> {
@@ -36,7 +36,7 @@ impl<'a> Rent<'a> {
     /// `rent = overdraft / GPU memory + slope x pool lost`, and all of the time if the launch no longer starts.
     pub fn of(&self, graphs: &Graphs) -> f64 {
         let (bare, ledger) = (&self.bare, ledger(self.pool, graphs));
-        let stops = ledger.kv < least_pool(self.pool.worker, &ledger);
+        let stops = is_pool_short(self.pool.worker, &ledger);
         (overdraft(&ledger) - overdraft(bare)) / ledger.total
             + self.slope * (safe_pool(bare) - safe_pool(&ledger)).0
             + f64::from(stops)

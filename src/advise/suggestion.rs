@@ -1,7 +1,7 @@
 //! From an adviser's proposals to the one suggestion that is worth making, or the reason to withhold it.
 
+use super::Sweep;
 use super::draft::merit;
-use super::{GAIN_ERROR, Sweep};
 use crate::deployment::Knob;
 use crate::engine::LineEdit;
 use crate::study::{PoolStudy, Study};
@@ -92,11 +92,12 @@ impl<'a> Sweep<'a> {
             let harm = harm(before, &after, need).or_else(|| objection(index, &after))?;
             Some(before.conc().map_or(harm.clone(), |conc| format!("{harm} at concurrency {conc}")))
         };
-        let withheld = if need == Need::Speed && gain(asking, &own).is_some_and(|gain| gain < GAIN_ERROR) {
-            Some("the gain is within the forecast's error".into())
-        } else {
-            self.near(&edits).into_iter().find_map(harm)
-        };
+        let withheld =
+            if need == Need::Speed && gain(asking, &own).is_some_and(|gain| gain < gain_error(asking)) {
+                Some("the gain is within the forecast's error".into())
+            } else {
+                self.near(&edits).into_iter().find_map(harm)
+            };
         Some(Suggestion {
             tput_gain: both.map_or(0.0, |(old, new)| new.tput_per_gpu / old.tput_per_gpu - 1.0),
             interactivity_gain: both
@@ -112,12 +113,16 @@ fn gain(before: &Study, after: &Study) -> Option<f64> {
     Some(merit(after.expected()?) / merit(before.expected()?) - 1.0)
 }
 
+fn gain_error(study: &Study) -> f64 {
+    study.site.oracle().calibration.gain_error()
+}
+
 /// A run that would fail is worth saving at any cost in speed.
 fn harm(before: &Study, after: &Study, need: Need) -> Option<String> {
     if after.start.verdict() > before.start.verdict() {
         return Some(format!("then {}", after.start.reason()?));
     }
     let loss = -gain(before, after)?;
-    (need != Need::Survival && loss > GAIN_ERROR)
+    (need != Need::Survival && loss > gain_error(before))
         .then(|| format!("that costs {:.0}% of the speed", 100.0 * loss))
 }

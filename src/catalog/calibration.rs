@@ -177,6 +177,18 @@ impl Calibration {
         )
     }
 
+    /// The cache cliff is within this factor of its forecast place four times in five.
+    pub fn cliff_interval(&self) -> f64 {
+        1.5
+    }
+
+    /// The share by which the gain from a change of settings is usually missed. A smaller gain is a tie.
+    ///
+    /// Two forecasts of one stack share most of their error, so this is a third of its interval, in logarithms.
+    pub fn gain_error(&self) -> f64 {
+        self.interval(Novelty::MeasuredStack, false).cbrt() - 1.0
+    }
+
     pub fn coefficients(&self, keys: &[String]) -> Coefficients {
         Coefficients::from_logs(&self.logs(keys))
     }

@@ -122,6 +122,10 @@ pub struct Score {
 pub struct Backtest {
     /// Null without a sweep that is large enough.
     pub coverage: Option<Coverage>,
+    /// The same for the sweeps of fixed lengths alone.
+    pub fixed_coverage: Option<Coverage>,
+    /// The same for the agentic sweeps alone.
+    pub agentic_coverage: Option<Coverage>,
     /// Null without a point that ran both with and without drafting.
     pub drafting: Option<DraftingLoss>,
 }
@@ -286,16 +290,19 @@ impl Validation {
 }
 
 impl Backtest {
-    fn new(backtest::Backtest { coverage, drafting }: backtest::Backtest) -> Self {
+    fn new(
+        backtest::Backtest { coverage, fixed_coverage, agentic_coverage, drafting }: backtest::Backtest,
+    ) -> Self {
+        let kept = |backtest::Coverage { sweeps, by_forecast, every_third, with_hindsight }| Coverage {
+            sweeps,
+            by_forecast,
+            every_third,
+            with_hindsight,
+        };
         Self {
-            coverage: coverage.map(
-                |backtest::Coverage { sweeps, by_forecast, every_third, with_hindsight }| Coverage {
-                    sweeps,
-                    by_forecast,
-                    every_third,
-                    with_hindsight,
-                },
-            ),
+            coverage: coverage.map(kept),
+            fixed_coverage: fixed_coverage.map(kept),
+            agentic_coverage: agentic_coverage.map(kept),
             drafting: drafting.map(|backtest::Drafting { pairs, by_forecast, always_drafting }| {
                 DraftingLoss { pairs, by_forecast, always_drafting }
             }),

@@ -49,7 +49,7 @@ pub struct ReviewedPoint {
     pub past_cliff: bool,
     /// The index of the point that beats this one most clearly on both axes.
     pub dominated_by: Option<usize>,
-    /// Whether it is beaten by more than the two forecasts' errors can explain.
+    /// Whether it is beaten by more than the two forecasts' errors can explain, wherever the cache cliff is.
     pub drop: bool,
     /// Settings that would serve it better.
     pub advice: Vec<Advice>,

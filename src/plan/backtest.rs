@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::frontier::{self, Spot, cover};
-use crate::fit::validation::HeldOut;
+use super::choice::{Budget, Prospect, choose};
+use super::frontier::{Spot, area};
+use crate::fit::validation::{HeldOut, quantile};
 use crate::results::Described;
 
 const SMALLEST_SWEEP: usize = 12;
@@ -30,6 +31,8 @@ pub struct Drafting {
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Backtest {
     pub coverage: Option<Coverage>,
+    pub fixed_coverage: Option<Coverage>,
+    pub agentic_coverage: Option<Coverage>,
     pub drafting: Option<Drafting>,
 }
 
@@ -48,7 +51,15 @@ pub fn backtest(held: &[HeldOut]) -> Backtest {
         let Described { model, gpu, framework, precision, lengths, .. } = run.point;
         sweeps.entry((model, gpu, framework, precision, lengths)).or_default().push(run);
     }
-    Backtest { coverage: coverage(sweeps.values()), drafting: drafting(sweeps.values()) }
+    let (agentic, fixed): (Vec<&[Run]>, Vec<&[Run]>) =
+        sweeps.values().map(Vec::as_slice).partition(|runs| runs[0].point.lengths.is_none());
+    let (agentic, fixed) = (shares_kept(&agentic), shares_kept(&fixed));
+    Backtest {
+        coverage: coverage(&[&fixed[..], &agentic[..]].concat()),
+        fixed_coverage: coverage(&fixed),
+        agentic_coverage: coverage(&agentic),
+        drafting: drafting(sweeps.values()),
+    }
 }
 
 impl<'a> Run<'a> {
@@ -62,44 +73,44 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Under the staircase that some of the spots make, on linear axes from zero.
-fn area(spots: &[Spot], chosen: impl Iterator<Item = usize>) -> f64 {
-    let chosen: Vec<Spot> = chosen.map(|i| spots[i]).collect();
-    let (mut area, mut left) = (0.0, 0.0);
-    for Spot { speed, throughput } in frontier::best(&chosen) {
-        area += (speed - left) * throughput;
-        left = speed;
-    }
-    area
-}
-
-/// Runs left over once the whole frontier is chosen go to the next best points.
-fn choose(spots: &[Spot], count: usize) -> Vec<usize> {
-    let mut chosen = Vec::new();
-    while chosen.len() < count.min(spots.len()) {
-        let rest: Vec<usize> = (0..spots.len()).filter(|i| !chosen.contains(i)).collect();
-        let layer = cover(&rest.iter().map(|i| spots[*i]).collect::<Vec<_>>(), count - chosen.len());
-        chosen.extend(layer.into_iter().map(|i| rest[i]));
-    }
-    chosen
-}
-
 fn means<const N: usize>(rows: &[[f64; N]]) -> Option<[f64; N]> {
     (!rows.is_empty())
         .then(|| std::array::from_fn(|i| rows.iter().map(|row| row[i]).sum::<f64>() / rows.len() as f64))
 }
 
-fn coverage<'a>(sweeps: impl Iterator<Item = &'a Vec<Run<'a>>>) -> Option<Coverage> {
-    let kept = |runs: &Vec<Run>| {
-        let (measured, forecast): (Vec<Spot>, Vec<Spot>) =
-            runs.iter().map(|run| (run.measured, run.forecast)).unzip();
-        let count = runs.len().div_ceil(3);
-        let choices =
-            [choose(&forecast, count), (0..runs.len()).step_by(3).collect(), choose(&measured, count)];
-        choices.map(|chosen| area(&measured, chosen.into_iter()) / area(&measured, 0..runs.len()))
+/// For each sweep that is large enough, the shares of its area that the choices of [`Coverage`] keep.
+fn shares_kept(sweeps: &[&[Run]]) -> Vec<[f64; 3]> {
+    // A calibration's interval is made the same way.
+    let miss = |run: &Run| (run.forecast.throughput / run.measured.throughput).ln().abs();
+    let interval = quantile(sweeps.iter().copied().flatten().map(miss), 0.8).map_or(1.0, f64::exp);
+    let kept = |runs: &[Run]| {
+        let choices = [
+            a_third(runs, |run| run.forecast, interval),
+            (0..runs.len()).step_by(3).collect(),
+            a_third(runs, |run| run.measured, 1.0),
+        ];
+        let measured =
+            |chosen: Vec<usize>| area(&Vec::from_iter(chosen.into_iter().map(|i| runs[i].measured)));
+        let whole = measured((0..runs.len()).collect());
+        choices.map(|chosen| measured(chosen) / whole)
     };
-    let shares: Vec<[f64; 3]> = sweeps.filter(|runs| runs.len() >= SMALLEST_SWEEP).map(kept).collect();
-    let [by_forecast, every_third, with_hindsight] = means(&shares)?;
+    sweeps.iter().copied().filter(|runs| runs.len() >= SMALLEST_SWEEP).map(kept).collect()
+}
+
+/// As a plan chooses, but with one forecast a run, so the cache cliff stays in its place.
+fn a_third(runs: &[Run], spot: fn(&Run) -> Spot, interval: f64) -> Vec<usize> {
+    let prospect = |run: &Run| Prospect {
+        spots: [spot(run); 3],
+        layout: (run.point.pools, run.point.drafts),
+        interval,
+        cost: 0.0,
+    };
+    let budget = Budget { points: runs.len().div_ceil(3), cost: f64::INFINITY };
+    choose(&Vec::from_iter(runs.iter().map(prospect)), budget, 0.0)
+}
+
+fn coverage(shares: &[[f64; 3]]) -> Option<Coverage> {
+    let [by_forecast, every_third, with_hindsight] = means(shares)?;
     Some(Coverage { sweeps: shares.len(), by_forecast, every_third, with_hindsight })
 }
 
@@ -115,16 +126,4 @@ fn drafting<'a>(sweeps: impl Iterator<Item = &'a Vec<Run<'a>>>) -> Option<Drafti
     let losses: Vec<[f64; 2]> = sweeps.flat_map(|runs| runs.windows(2).filter_map(losses)).collect();
     let [by_forecast, always_drafting] = means(&losses)?;
     Some(Drafting { pairs: losses.len(), by_forecast, always_drafting })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn area_is_that_of_the_staircase_and_spare_runs_go_to_the_next_best() {
-        let spots = Spot::all([(1.0, 6.0), (3.0, 2.0), (2.0, 1.0), (1.0, 0.5)]);
-        assert_eq!(area(&spots, 0..4), 1.0 * 6.0 + 2.0 * 2.0);
-        assert_eq!(choose(&spots, 3), [0, 1, 2]);
-    }
 }

@@ -1,12 +1,16 @@
 //! One arrangement of workers at one load, with the draft lengths that it could run.
 
 use super::Request;
+use super::choice::Prospect;
 use super::frontier::Spot;
+use crate::advise::cliff;
 use crate::advise::draft::{self, DraftOption, LONGEST_TRIED};
 use crate::cost::forecast::Forecast;
 use crate::deployment::{Layout, Load, Workload};
 use crate::plan::tuner::{Split, Tuned, Tuner};
 use crate::study::gpu_hours;
+
+pub type Arm = (Layout, Option<Layout>);
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -17,6 +21,8 @@ pub struct Candidate {
     pub drafts: Vec<DraftOption>,
     /// Those that keep the request's pins and limits.
     pub allowed: Vec<DraftOption>,
+    /// Set where it is only worth a run if the cache cliff comes late: its throughput then.
+    pub if_cliff_is_late: Option<f64>,
     best: usize,
 }
 
@@ -57,7 +63,16 @@ impl Candidate {
             return Err(closest.map_or(fault, |breach| format!("at concurrency {conc}, {breach}")));
         };
         let allowed = allowed.into_iter().map(|i| drafts[i]).collect();
-        Ok(Self { load, split, sketches, drafts, allowed, best })
+        Ok(Self { load, split, sketches, drafts, allowed, if_cliff_is_late: None, best })
+    }
+
+    /// This load past the forecast cliff, drafting as the top of its climb does. `None` if a late cliff loses it too.
+    pub fn as_bet(&self, top: &Self, request: &Request) -> Option<Self> {
+        let option = *self.allowed.iter().find(|option| option.draft_len == top.draft_len())?;
+        let best = self.drafts.iter().position(|it| it.draft_len == option.draft_len)?;
+        let late = cliff::moved(&self.sketches[best].assessment, request.calibration().cliff_interval())?;
+        let if_cliff_is_late = Some(late.tput_per_gpu);
+        (!late.has_fallen()).then(|| Self { allowed: vec![option], if_cliff_is_late, best, ..self.clone() })
     }
 
     pub fn forecast(&self) -> &Forecast {
@@ -80,8 +95,25 @@ impl Candidate {
         gpu_hours(&self.sketches[self.best].assessment)
     }
 
+    /// The layout that decodes, and the one that prefills for it if that is another pool.
+    pub fn arm(&self) -> Arm {
+        (self.layout(), self.split.map(|split| split.prefill))
+    }
+
     pub fn spot(&self) -> Spot {
-        Spot { speed: self.forecast().end_to_end_interactivity(), throughput: self.forecast().tput_per_gpu }
+        Spot::end_to_end(self.forecast())
+    }
+
+    pub fn prospect(&self, request: &Request) -> Prospect<Arm> {
+        let (assessment, doubt) =
+            (&self.sketches[self.best].assessment, request.calibration().cliff_interval());
+        let moved = |factor| cliff::moved(assessment, factor).map_or(self.spot(), |it| Spot::end_to_end(&it));
+        Prospect {
+            spots: [moved(1.0 / doubt), self.spot(), moved(doubt)],
+            layout: self.arm(),
+            interval: assessment.interval,
+            cost: self.gpu_hours(),
+        }
     }
 }
 

@@ -2,17 +2,28 @@
 
 use super::Request;
 use super::candidate::Candidate;
+use crate::advise::WORTH_A_CHANGE;
 use crate::cost::limit::Limit;
 use crate::deployment::Layout;
 
 const MOST_CONCURRENCY: u32 = 16384;
-/// More load is not worth a run once throughput grows by less than this power of it.
-const LEAST_ELASTICITY: f64 = 0.15;
+/// Below this, sessions are so few that more of them hardly add throughput.
+const FIRST_JUDGED: u32 = 4;
 
 #[derive(Default)]
 pub struct Climb {
+    /// Up to the top, and then the loads that would be higher still if the cache cliff came late.
     pub candidates: Vec<Candidate>,
-    pub beyond: Option<Candidate>,
+    /// The loads that were tried past the top.
+    pub beyond: Vec<Candidate>,
+}
+
+impl Climb {
+    /// The first load that was tried above this one.
+    pub fn after(&self, conc: u32) -> Option<&Candidate> {
+        let higher = self.candidates.iter().chain(&self.beyond).filter(|it| it.load.conc > conc);
+        higher.min_by_key(|it| it.load.conc)
+    }
 }
 
 /// The pinned ones, or 1, 2, 4, 8, 12, 16, 24, 32 and then four to each doubling; two if `coarse`.
@@ -40,20 +51,24 @@ impl Foothold {
         Self { conc: candidate.load.conc, throughput: candidate.forecast().tput_per_gpu }
     }
 
-    /// Whether the step from here to `next` gains too little, or misses the cache.
+    /// Whether `next` adds next to nothing for each doubling of the load, or is past the cache cliff.
     pub fn is_spent_by(self, next: &Candidate) -> bool {
         let Self { conc, throughput } = Self::of(next);
-        let (gain, load) = (throughput / self.throughput, f64::from(conc) / f64::from(self.conc));
-        (self.conc >= 4 && gain.ln() < LEAST_ELASTICITY * load.ln())
-            || next.forecast().limit() == Limit::CacheMisses
+        let doublings = (f64::from(conc) / f64::from(self.conc)).log2();
+        let is_flat = throughput < self.throughput * (1.0 + WORTH_A_CHANGE).powf(doublings);
+        (self.conc >= FIRST_JUDGED && is_flat) || (misses_cache(next) && next.forecast().has_fallen())
     }
 }
 
-/// One worker that both prefills and decodes.
+fn misses_cache(candidate: &Candidate) -> bool {
+    candidate.forecast().limit() == Limit::CacheMisses
+}
+
+/// One worker that both prefills and decodes. The walk goes as far past the top as the cliff may be.
 pub fn aggregated(request: &Request, layout: Layout) -> Result<Climb, String> {
     let coarse = layout.gpus() > request.tuner.site.host.gpus_per_node;
-    let free = request.space.concs.is_empty();
-    let mut candidates: Vec<Candidate> = Vec::new();
+    let (free, reach) = (request.space.concs.is_empty(), request.calibration().cliff_interval());
+    let Climb { mut candidates, mut beyond } = Climb::default();
     for conc in concurrencies(request, layout, coarse) {
         let near = candidates.last().filter(|_| coarse).map(Candidate::draft_len);
         let next = match Candidate::new(request, layout, None, conc, near) {
@@ -61,13 +76,19 @@ pub fn aggregated(request: &Request, layout: Layout) -> Result<Climb, String> {
             Err(reason) if candidates.is_empty() => return Err(reason),
             Err(_) => break,
         };
-        if candidates
-            .last()
-            .is_some_and(|last| free && last.load.conc >= 4 && Foothold::of(last).is_spent_by(&next))
-        {
-            return Ok(Climb { candidates, beyond: Some(next) });
+        let top = candidates.last().map(Foothold::of);
+        if let Some(top) = top.filter(|top| free && top.conc >= FIRST_JUDGED && top.is_spent_by(&next)) {
+            beyond.push(next);
+            if f64::from(conc) > f64::from(top.conc) * reach {
+                break;
+            }
+        } else {
+            candidates.append(&mut beyond);
+            candidates.push(next);
         }
-        candidates.push(next);
     }
-    Ok(Climb { candidates, beyond: None })
+    let missing = beyond.iter().filter(|past| misses_cache(past));
+    let bets: Vec<Candidate> = missing.filter_map(|past| past.as_bet(candidates.last()?, request)).collect();
+    candidates.extend(bets);
+    Ok(Climb { candidates, beyond })
 }

@@ -1,6 +1,5 @@
-//! The frontier of throughput against interactivity, and the few points that cover it best.
+//! The frontier of throughput against interactivity.
 
-use crate::advise::stops::shortest_path;
 use crate::cost::forecast::Forecast;
 use crate::results::Figures;
 
@@ -15,6 +14,11 @@ impl Spot {
     /// With the median user's speed.
     pub fn median(forecast: &Forecast) -> Self {
         Self { speed: forecast.interactivity(), throughput: forecast.tput_per_gpu }
+    }
+
+    /// With the speed over a slow request's whole life, which is what points are chosen by.
+    pub fn end_to_end(forecast: &Forecast) -> Self {
+        Self { speed: forecast.end_to_end_interactivity(), throughput: forecast.tput_per_gpu }
     }
 
     /// `None` unless both throughput and the median TPOT were measured.
@@ -52,14 +56,14 @@ fn undominated(spots: &[Spot]) -> Vec<usize> {
     order
 }
 
-/// At most `count` indices that keep the most area under the frontier, on log scales. Both ends are kept.
-pub fn cover(spots: &[Spot], count: usize) -> Vec<usize> {
-    let frontier = undominated(spots);
-    let spot = |node: usize| spots[frontier[node]];
-    let width =
-        |node: usize| node.checked_sub(1).map_or(1e3, |before| (spot(node).speed / spot(before).speed).ln());
-    let lost = |node: usize, stop: usize| width(node) * (spot(node).throughput / spot(stop).throughput).ln();
-    shortest_path(frontier.len(), count, lost).into_iter().map(|node| frontier[node]).collect()
+/// Under the staircase that the spots make, on linear axes from zero.
+pub fn area(spots: &[Spot]) -> f64 {
+    let (mut area, mut left) = (0.0, 0.0);
+    for Spot { speed, throughput } in best(spots) {
+        area += (speed - left) * throughput;
+        left = speed;
+    }
+    area
 }
 
 #[cfg(test)]
@@ -67,10 +71,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_cover_keeps_both_ends_and_the_knee_and_nothing_dominated() {
-        let spots =
-            Spot::all([(100.0, 1.0), (95.0, 2.0), (90.0, 9.0), (50.0, 5.0), (30.0, 9.5), (10.0, 10.0)]);
-        assert_eq!(undominated(&spots), [5, 4, 2, 1, 0]);
-        assert_eq!(cover(&spots, 3), [5, 2, 0]);
+    fn a_dominated_spot_adds_no_area() {
+        let spots = Spot::all([(1.0, 6.0), (3.0, 2.0), (2.0, 1.0), (1.0, 0.5)]);
+        assert_eq!(undominated(&spots), [0, 1]);
+        assert_eq!(area(&spots), 1.0 * 6.0 + 2.0 * 2.0);
     }
 }

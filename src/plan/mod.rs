@@ -2,6 +2,7 @@
 
 pub mod backtest;
 mod candidate;
+mod choice;
 mod climb;
 mod comparison;
 mod frontier;
@@ -63,6 +64,8 @@ pub struct PlannedPoint {
     /// Prefill first.
     pub pools: Vec<Pool>,
     pub host_tier: Option<HostTier>,
+    /// For a point past the forecast cache cliff: its throughput if the cliff comes late.
+    pub if_cliff_is_late: Option<f64>,
     /// Every length that fits, no drafting first.
     pub drafts: Vec<DraftOption>,
     /// Given instead of a choice when the draft has no acceptance curve.

@@ -122,7 +122,7 @@ pub fn climb(request: &Request, prefill: Layout, decode: Layout) -> Result<Climb
         };
         candidates.push(chosen);
     }
-    Ok(Climb { candidates, beyond: None })
+    Ok(Climb { candidates, beyond: Vec::new() })
 }
 
 /// The smallest job with nearly the most decoders a GPU, where each decoder keeps `demand` prefill workers busy.

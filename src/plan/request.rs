@@ -1,6 +1,7 @@
 //! What a plan is asked for, and what its search may try.
 
 use super::{LayoutPins, policy};
+use crate::catalog::Calibration;
 use crate::cost::acceptance::RuleOfThumb;
 use crate::cost::forecast::Forecast;
 use crate::deployment::Workload;
@@ -25,6 +26,10 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    pub fn calibration(&self) -> &Calibration {
+        self.tuner.site.oracle().calibration
+    }
+
     /// Input and output tokens both count.
     pub fn cost_per_million(&self, tput_per_gpu: f64) -> Option<f64> {
         self.price.map(|price| price * 1e6 / (3600.0 * tput_per_gpu))

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::advise::{ADVISERS, Need, Suggestion};
+use crate::advise::{ADVISERS, Need, Suggestion, cliff};
 use crate::check;
 use crate::cost::forecast::Forecast;
 use crate::deployment::{Edit, Role};
@@ -39,9 +39,14 @@ pub struct Reviewed {
     pub past_cliff: bool,
     /// The index of the point that beats this one most clearly on both axes.
     pub dominated_by: Option<usize>,
-    /// Whether it is beaten by more than the two forecasts' errors can explain.
+    /// Whether it is beaten by more than the two forecasts' errors can explain, wherever the cache cliff is.
     pub drop: bool,
     pub advice: Vec<Advice>,
+    /// If the cliff comes early, and if there is none.
+    #[serde(skip)]
+    at_worst: Figures,
+    #[serde(skip)]
+    at_best: Figures,
 }
 
 /// A suggestion that is safe for every point that reads its line.
@@ -133,7 +138,11 @@ fn assess<'a>(id: &PointId, study: &'a Study<'a>, advice: &check::Advice<'a>) ->
             advice.suggest(pool, adviser).filter(|new| suggestions.iter().all(|old| line(old) != line(new)));
         suggestions.extend(new.filter(|suggestion| suggestion.need != Need::Margin));
     }
+    let with_cache =
+        |factor| Figures::new(study, cliff::moved(&study.assessment, factor).as_ref().unwrap_or(forecast));
     Ok(Reviewed {
+        at_worst: with_cache(1.0 / study.site.oracle().calibration.cliff_interval()),
+        at_best: with_cache(cliff::OUT_OF_REACH),
         id: id.clone(),
         figures: Figures::new(study, forecast),
         interval: study.assessment.interval,
@@ -151,13 +160,18 @@ fn rivals<'a>(points: &'a [Reviewed], id: &'a PointId) -> impl Iterator<Item = (
     points.iter().enumerate().filter(move |(_, other)| same(&other.id))
 }
 
-/// The rival that beats a point most clearly, and whether its lead is beyond the error of the two forecasts.
+/// The rival that beats a point most clearly, and whether it does so surely: beyond the error of the two forecasts,
+/// with an early cache cliff for the rival and none for the point.
 fn beaten(points: &[Reviewed], point: &Reviewed) -> Option<(usize, bool)> {
-    let leads = rivals(points, &point.id).map(|(index, other)| {
-        (index, other.figures.lead(point.figures).ln() / other.interval.ln().hypot(point.interval.ln()))
-    });
-    let best = leads.filter(|(_, lead)| *lead > 0.0).max_by(|a, b| a.1.total_cmp(&b.1));
-    best.map(|(index, lead)| (index, lead > 1.0))
+    let clearest = |errors: f64, lead: &dyn Fn(&Reviewed) -> f64| {
+        let leads = rivals(points, &point.id)
+            .map(|(index, other)| (index, lead(other).ln() / other.interval.ln().hypot(point.interval.ln())));
+        leads.filter(|(_, lead)| *lead > errors).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+    };
+    let forecast = |other: &Reviewed| other.figures.lead(point.figures);
+    let likely = clearest(0.0, &forecast)?;
+    let sure = clearest(1.0, &|other| other.at_worst.lead(point.at_best).min(forecast(other)));
+    Some((sure.unwrap_or(likely), sure.is_some()))
 }
 
 /// The load, on either neighbour's recipe, that adds most area between a point and the next on the frontier.

@@ -1,7 +1,6 @@
 //! Which runs of a plan say the most.
 
 use super::PlannedPoint;
-use crate::advise::GAIN_ERROR;
 use crate::advise::draft::DraftOption;
 use crate::cost::gpu_memory::Ledger;
 use crate::study::gpu_hours;
@@ -15,23 +14,23 @@ pub fn riskiest(points: &[PlannedPoint]) -> Option<(&PlannedPoint, &Ledger)> {
 }
 
 /// Draft lengths that the forecast cannot tell from the chosen one, best first.
-fn rivals(options: &[DraftOption], chosen: u32) -> Vec<u32> {
+fn rivals(options: &[DraftOption], chosen: u32, tie: f64) -> Vec<u32> {
     let Some(ours) = options.iter().find(|option| option.draft_len == chosen) else { return Vec::new() };
-    let close =
-        |option: &&DraftOption| option.draft_len != chosen && option.merit * (1.0 + GAIN_ERROR) > ours.merit;
+    let close = |option: &&DraftOption| option.draft_len != chosen && option.merit * (1.0 + tie) > ours.merit;
     let mut close: Vec<&DraftOption> = options.iter().filter(close).collect();
     close.sort_by(|a, b| b.merit.total_cmp(&a.merit));
     close.into_iter().map(|option| option.draft_len).collect()
 }
 
 /// Each point whose draft length is in doubt, with its closest rival.
-pub fn in_doubt(points: &[PlannedPoint]) -> impl Iterator<Item = (&PlannedPoint, u32)> {
-    points.iter().filter_map(|point| Some((point, *rivals(&point.drafts, point.draft_len()).first()?)))
+pub fn in_doubt(points: &[PlannedPoint], tie: f64) -> impl Iterator<Item = (&PlannedPoint, u32)> {
+    let cached = points.iter().filter(|point| point.if_cliff_is_late.is_none());
+    cached.filter_map(move |point| Some((point, *rivals(&point.drafts, point.draft_len(), tie).first()?)))
 }
 
 /// The cheapest of those.
-pub fn deciding_pair(points: &[PlannedPoint]) -> Option<(&PlannedPoint, u32)> {
-    in_doubt(points).min_by(|(a, _), (b, _)| gpu_hours_of_pair(a).total_cmp(&gpu_hours_of_pair(b)))
+pub fn deciding_pair(points: &[PlannedPoint], tie: f64) -> Option<(&PlannedPoint, u32)> {
+    in_doubt(points, tie).min_by(|(a, _), (b, _)| gpu_hours_of_pair(a).total_cmp(&gpu_hours_of_pair(b)))
 }
 
 /// To run a point at two draft lengths.
@@ -46,6 +45,7 @@ mod tests {
     #[test]
     fn only_lengths_within_the_error_are_rivals() {
         let options = DraftOption::with_merits([1.0, 1.9, 2.0, 1.95, 1.8]);
-        assert_eq!(rivals(&options, 2), [3, 1]);
+        assert_eq!(rivals(&options, 2, 0.06), [3, 1]);
+        assert_eq!(rivals(&options, 2, 0.03), [3]);
     }
 }

@@ -18,7 +18,9 @@ impl Schedule {
             let option = point.drafts.iter().max_by(|a, b| a.merit.total_cmp(&b.merit))?;
             Some((point.tuned.forecast.typical.batch, option.draft_len))
         };
-        let alike = plan.points.iter().filter(|point| point.tuned.settings.layout == heaviest.layout);
+        let alike = plan.points.iter().filter(|point| {
+            point.tuned.settings.layout == heaviest.layout && point.if_cliff_is_late.is_none()
+        });
         let ranges = ranges(alike.filter_map(best).collect(), heaviest.max_seqs?);
         (ranges.len() > 1).then_some(Self { setting, ranges })
     }

@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::candidate::Candidate;
+use super::candidate::{Arm, Candidate};
+use super::choice::{self, Budget};
 use super::climb::{self, Climb};
-use super::frontier::{self, Spot};
+use super::frontier::Spot;
 use super::{HostTier, LadderCost, Plan, PlannedPoint, Rejection, Request, layouts, pools};
 use crate::advise::WORTH_A_CHANGE;
 use crate::advise::draft::{self, BreakEven, LONGEST_TRIED};
@@ -17,9 +18,6 @@ use crate::units::MIB;
 
 /// How far to look for a setup that would work, when nothing fits.
 const LARGEST_SUGGESTION: u32 = 128;
-
-/// The layout that decodes, and the one that prefills for it if that is another pool.
-type Arm = (Layout, Option<Layout>);
 
 pub fn plan(request: &Request) -> Plan {
     let layouts = layouts::candidates(request.tuner.site, request.space.most_gpus, request.space.layout);
@@ -36,26 +34,26 @@ pub fn plan(request: &Request) -> Plan {
     }
     let all = contenders(climbs.iter().filter_map(|(_, climb)| climb.as_ref().ok()), request);
     let spots: Vec<Spot> = all.iter().map(|candidate| candidate.spot()).collect();
-    let mut chosen: Vec<&Candidate> = match request.space.concs.is_empty() {
-        true => affordable(&all, &spots, request),
-        false => all.clone(),
-    };
+    let mut chosen = if request.space.concs.is_empty() { affordable(&all, request) } else { all };
     chosen.sort_by_key(|candidate| (candidate.load.conc, candidate.gpus()));
 
-    let arm_of = |candidate: &Candidate| (candidate.layout(), candidate.split.map(|split| split.prefill));
     for (arm @ (layout, prefill), climb) in &climbs {
-        let mut members: Vec<&Candidate> = chosen.iter().copied().filter(|it| arm_of(it) == *arm).collect();
-        let heaviest = chosen.last().is_some_and(|last| arm_of(last) == *arm);
-        members
-            .extend(climb.iter().filter(|_| heaviest && request.probe_cliff).flat_map(|climb| &climb.beyond));
+        let mut members: Vec<&Candidate> = chosen.iter().copied().filter(|it| it.arm() == *arm).collect();
+        let heaviest = chosen.last().filter(|last| last.arm() == *arm && prefill.is_none());
+        let next = heaviest.zip(climb.as_ref().ok()).and_then(|(last, climb)| climb.after(last.load.conc));
+        if request.probe_cliff {
+            members.extend(next);
+        } else if let Some(next) = next {
+            plan.beyond = Some((next.load.conc, next.forecast().clone()));
+        }
         plan.points.extend(finish_arm(request, &members));
         let role = if prefill.is_some() { Role::Decode } else { Role::Aggregated };
         let rejection = |runs, reason| Rejection { layout: *layout, role, prefill: *prefill, runs, reason };
         match climb {
             Err(reason) => plan.rejected.push(rejection(false, reason.clone())),
-            Ok(climb) if members.is_empty() => plan.rejected.push(rejection(true, why_beaten(climb, &spots))),
-            Ok(climb) if heaviest && !request.probe_cliff => {
-                plan.beyond = climb.beyond.as_ref().map(|past| (past.load.conc, past.forecast().clone()));
+            Ok(climb) if members.is_empty() => {
+                let reason = why_beaten(climb, &spots, request.calibration().gain_error());
+                plan.rejected.push(rejection(true, reason));
             }
             Ok(_) => {}
         }
@@ -68,14 +66,17 @@ pub fn plan(request: &Request) -> Plan {
     plan
 }
 
-/// The largest cover within the budget, else the cheapest point alone.
-fn affordable<'a>(all: &[&'a Candidate], spots: &[Spot], request: &Request) -> Vec<&'a Candidate> {
-    let cover = |count| frontier::cover(spots, count).into_iter().map(|i| all[i]).collect::<Vec<_>>();
-    let within = |chosen: &Vec<&Candidate>| {
-        request.gpu_hours.is_none_or(|most| chosen.iter().map(|it| it.gpu_hours()).sum::<f64>() <= most)
-    };
-    let cheapest = || all.iter().copied().min_by(|a, b| a.gpu_hours().total_cmp(&b.gpu_hours()));
-    (1..=request.points).rev().map(cover).find(within).unwrap_or_else(|| cheapest().into_iter().collect())
+/// The best choice within the budget, else the cheapest point alone.
+fn affordable<'a>(all: &[&'a Candidate], request: &Request) -> Vec<&'a Candidate> {
+    let prospects: Vec<_> = all.par_iter().map(|candidate| candidate.prospect(request)).collect();
+    let cheapest = prospects.iter().map(|prospect| prospect.cost).fold(f64::INFINITY, f64::min);
+    let cost = request.gpu_hours.map_or(f64::INFINITY, |hours| hours.max(cheapest));
+    let chosen = choice::choose(
+        &prospects,
+        Budget { points: request.points, cost },
+        request.calibration().gain_error(),
+    );
+    chosen.into_iter().map(|i| all[i]).collect()
 }
 
 /// Two layouts of one size at one load would tell nearly the same story, so only the better one competes.
@@ -103,6 +104,9 @@ fn smallest(request: &Request) -> Option<Layout> {
 /// A coarse walk tries few draft lengths, so the chosen points get them all before they share one.
 fn finish_arm(request: &Request, members: &[&Candidate]) -> Vec<PlannedPoint> {
     let widen = |it: &&Candidate| {
+        if it.if_cliff_is_late.is_some() {
+            return (*it).clone();
+        }
         Candidate::new(request, it.layout(), it.split, it.load.conc, None).unwrap_or_else(|_| (*it).clone())
     };
     let arm: Vec<Candidate> = members.iter().map(widen).collect();
@@ -131,9 +135,13 @@ fn host_tier(tuned: &Tuned) -> Option<HostTier> {
 }
 
 fn finish(request: &Request, candidate: &Candidate, draft_len: u32) -> Option<PlannedPoint> {
-    let tuner = Tuner { split: candidate.split, ..request.tuner };
+    let mut tuner = Tuner { split: candidate.split, ..request.tuner };
     let sketch =
         candidate.sketches.iter().zip(&candidate.drafts).find(|(_, option)| option.draft_len == draft_len)?.0;
+    if candidate.if_cliff_is_late.is_some() {
+        // Its forecast may show no use for the memory that it needs to come off.
+        tuner.pins.fraction = sketch.settings.fraction;
+    }
     let refined = tuner.refine(sketch, &candidate.load).ok();
     let tuned =
         refined.filter(|it| request.limits.breach(&it.forecast).is_none()).unwrap_or_else(|| sketch.clone());
@@ -146,6 +154,7 @@ fn finish(request: &Request, candidate: &Candidate, draft_len: u32) -> Option<Pl
         conc: candidate.load.conc,
         pools: tuner.pools(&tuned.settings, tuned.prefill.as_ref()).into_iter().rev().collect(),
         host_tier: host_tier(&tuned),
+        if_cliff_is_late: candidate.if_cliff_is_late,
         drafts: candidate.drafts.clone(),
         break_evens: break_evens(request, candidate),
         implied: RuleOfThumb::implied(
@@ -174,20 +183,20 @@ fn break_evens(request: &Request, candidate: &Candidate) -> Vec<BreakEven> {
 }
 
 /// How close a layout comes to the best throughput at the same interactivity.
-fn why_beaten(climb: &Climb, spots: &[Spot]) -> String {
+fn why_beaten(climb: &Climb, spots: &[Spot], tie: f64) -> String {
     let share = |candidate: &Candidate| {
         let Spot { speed, throughput } = candidate.spot();
         throughput
             / spots.iter().filter(|spot| spot.speed >= speed).map(|spot| spot.throughput).fold(0.0, f64::max)
     };
     match climb.candidates.iter().max_by(|a, b| share(a).total_cmp(&share(b))) {
-        Some(closest) if share(closest) < 0.995 => {
+        Some(closest) if share(closest) * (1.0 + tie) < 1.0 => {
             format!(
                 "at best {:.0}% of the frontier's throughput, at concurrency {}",
                 100.0 * share(closest),
                 closest.load.conc
             )
         }
-        _ => "touches the frontier, but other points cover it better".into(),
+        _ => "within the model's error of the frontier, but other points cover it better".into(),
     }
 }

@@ -168,8 +168,8 @@ impl<'a> Tuner<'a> {
                 let most = host_pool::most(pool, sized, self.site.host.memory)
                     .ok_or("the node has no host memory to spare for a pool")?;
                 let most = GIB * self.most_offload.map_or(most, |allowed| most.min(allowed)).gib().floor();
-                let size =
-                    if expected.is_some() { host_pool::least(pool, sized, expected).min(most) } else { most };
+                let least = host_pool::least(pool, sized, expected, oracle.calibration);
+                let size = if expected.is_some() { least.min(most) } else { most };
                 settings.offload = Some((tool, size));
                 settings.gpu_pool = Some(sized.ledger.kv);
             }

@@ -49,12 +49,15 @@ fn numbered(index: usize) -> String {
 
 /// `name` names a point of the review by its index.
 pub(super) fn verdict(point: &ReviewedPoint, name: impl Fn(usize) -> String) -> String {
-    let standing = match point.dominated_by.map(name) {
-        Some(other) if point.drop => format!("drop: {other} beats it"),
+    let cliff = if point.past_cliff { "; past the cache cliff" } else { "" };
+    match point.dominated_by.map(name) {
+        Some(other) if point.drop => format!("drop: {other} beats it{cliff}"),
+        Some(other) if point.past_cliff => {
+            format!("keep: {other} beats it if it is past the cache cliff, as forecast")
+        }
         Some(other) => format!("keep: {other} beats it, within the error"),
-        None => "on the frontier".into(),
-    };
-    standing + if point.past_cliff { "; past the cache cliff" } else { "" }
+        None => format!("on the frontier{cliff}"),
+    }
 }
 
 pub(super) fn gap(Gap { between, like, conc, figures }: &Gap, name: impl Fn(usize) -> String) -> String {

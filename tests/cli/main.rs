@@ -23,6 +23,7 @@ mod manual;
 mod margins;
 mod own_models;
 mod plan;
+mod plan_cliff;
 mod plan_running;
 mod plan_search;
 mod precedent;

@@ -23,12 +23,9 @@ fn the_main_plan_fits_on_one_screen() {
 }
 
 #[test]
-fn more_load_gives_more_throughput_and_every_ladder_holds_its_fullest_batch() {
+fn every_ladder_holds_its_fullest_batch() {
     let plan = json(KIMI);
     assert!(points(&plan).len() >= 6);
-    for pair in points(&plan).windows(2) {
-        assert!(pair[0]["tput_per_gpu"].as_f64() < pair[1]["tput_per_gpu"].as_f64());
-    }
     for point in points(&plan) {
         let fullest = point["max_num_seqs"].as_u64().unwrap() * (point["draft_len"].as_u64().unwrap() + 1);
         assert!(point["capture_sizes"].as_array().unwrap().contains(&fullest.into()));

@@ -1,3 +1,4 @@
+use crate::advise::cliff;
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
 use crate::check::sessions::{agentic, retreat};
 use crate::check::{Finding, Severity};
@@ -10,7 +11,7 @@ pub const RULE: Rule = Rule {
     summary: "the sessions' contexts do not fit in the prefix cache",
     why: "An idle session still needs its context cached for its next turn. Sessions take turns, so once they do \
           not all fit, each evicts the next one's prefix and nearly every prompt is prefilled whole. The forecast \
-          gives the region of this cliff, not its exact place.",
+          gives the region of this cliff, not its exact place, so a point that a late cliff would spare gets a note.",
     bad: Example::Recipe(
         "engine: {type: vllm}\nmodel: {path: moonshotai/Kimi-K3}\nresources: {gpu_type: b300}\n\
          roles:\n  agg: {args: {tensor-parallel-size: 8, enable-prefix-caching: true}}\n\
@@ -48,6 +49,13 @@ fn check(subject: &Subject) -> Option<Finding> {
         None => "offload KV to host memory".into(),
     };
     let fix = format!("{}, or {tier}", retreat(subject.pool.study, Forecast::is_well_cached));
-    let finding = RULE.finding(Severity::Warning, worker.place(Knob::Layout), message, fix);
+    let late =
+        cliff::moved(&subject.pool.study.assessment, subject.pool.oracle().calibration.cliff_interval())?;
+    let (severity, fix) = if late.has_fallen() {
+        (Severity::Warning, fix)
+    } else {
+        (Severity::Note, format!("keep it to find the cliff, which may come later; to be safe, {fix}"))
+    };
+    let finding = RULE.finding(severity, worker.place(Knob::Layout), message, fix);
     Some(finding.because(detail).harm(1.0 - forecast.hit))
 }

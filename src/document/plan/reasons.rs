@@ -9,13 +9,15 @@ use crate::wording::{counted, tally};
 
 /// Each under its heading.
 pub fn reasons(plan: &Plan, request: &Request) -> Vec<(&'static str, String)> {
-    let (Some(light), Some(heavy)) = (plan.points.first(), plan.points.last()) else { return Vec::new() };
+    let heavy = plan.points.iter().rfind(|point| point.if_cliff_is_late.is_none());
+    let (Some(light), Some(heavy)) = (plan.points.first(), heavy) else { return Vec::new() };
     let reasons = [
         ("Layout", layouts(plan)),
         ("Draft", break_evens(plan).or_else(|| drafting(light, heavy, request.rule_of_thumb))),
         ("Ladder", Some(ladder(heavy))),
         ("Memory", memory(heavy)),
         ("Offload", offload(heavy)),
+        ("Cliff", cliff(plan, request)),
         ("Range", range(plan).or_else(|| unserved(plan))),
         ("Error", Some(error(heavy))),
         ("Caution", caution(plan)),
@@ -110,6 +112,21 @@ fn unserved(plan: &Plan) -> Option<String> {
     let concs: Vec<String> = plan.unserved.iter().map(u32::to_string).collect();
     (!concs.is_empty()).then(|| {
         format!("No layout serves concurrency {} within its memory and the limits.", concs.join(", "))
+    })
+}
+
+fn cliff(plan: &Plan, request: &Request) -> Option<String> {
+    let bet = |point: &PlannedPoint| {
+        let (layout, late) = (point.tuned.settings.layout, point.if_cliff_is_late?);
+        Some(format!("{layout} at {} gives {late:.0} tok/s/GPU", point.conc))
+    };
+    let bets: Vec<String> = plan.points.iter().filter_map(bet).collect();
+    (!bets.is_empty()).then(|| {
+        format!(
+            "The cache cliff's place is uncertain by a factor of {:.1}, so the plan goes past it. If it comes late, {}.",
+            request.calibration().cliff_interval(),
+            bets.join(", and ")
+        )
     })
 }
 

@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::advise::GAIN_ERROR;
 use crate::document::Layout;
 use crate::plan::Schedule;
 use crate::plan::running;
@@ -58,6 +57,7 @@ pub struct PolicyCost {
 
 impl Running {
     pub(super) fn new(plan: &Plan, request: &Request) -> Self {
+        let tie = request.calibration().gain_error();
         let name = |point: &PlannedPoint| NamedPoint {
             conc: point.conc,
             layout: Layout::new(point.tuned.settings.layout),
@@ -65,7 +65,7 @@ impl Running {
         Self {
             gpu_hours: plan.gpu_hours(),
             run_first: running::riskiest(&plan.points).map(|(point, _)| name(point)),
-            deciding_pair: running::deciding_pair(&plan.points).map(|(point, rival)| DecidingPair {
+            deciding_pair: running::deciding_pair(&plan.points, tie).map(|(point, rival)| DecidingPair {
                 point: name(point),
                 draft_lens: [point.draft_len(), rival],
             }),
@@ -84,8 +84,12 @@ pub fn reasons(plan: &Plan, request: &Request) -> Vec<(&'static str, String)> {
             json!(ranges)
         )
     });
-    let reasons =
-        [("Ties", ties(plan)), ("Schedule", schedule), ("Policy", policy(plan)), ("Running", cost(plan))];
+    let reasons = [
+        ("Ties", ties(plan, request)),
+        ("Schedule", schedule),
+        ("Policy", policy(plan)),
+        ("Running", cost(plan)),
+    ];
     reasons.into_iter().filter_map(|(heading, text)| Some((heading, text?))).collect()
 }
 
@@ -103,15 +107,15 @@ fn cost(plan: &Plan) -> Option<String> {
     ))
 }
 
-fn ties(plan: &Plan) -> Option<String> {
-    let (point, rival) = running::deciding_pair(&plan.points)?;
-
+fn ties(plan: &Plan, request: &Request) -> Option<String> {
+    let tie = request.calibration().gain_error();
+    let (point, rival) = running::deciding_pair(&plan.points, tie)?;
     Some(format!(
         "At {} of {} points, another draft length is within the model's error of {:.0}%. The cheapest test is {} \
          against {rival} tokens on {} at {}, for {:.0} GPU-hours.",
-        running::in_doubt(&plan.points).count(),
+        running::in_doubt(&plan.points, tie).count(),
         plan.points.len(),
-        100.0 * GAIN_ERROR,
+        100.0 * tie,
         point.draft_len(),
         point.tuned.settings.layout,
         point.conc,

@@ -42,7 +42,7 @@ fn section(title: &str, table: &Table) -> String {
     format!("\n{}\n{}", paint(BOLD, title), table.text())
 }
 
-fn backtest_text(Backtest { coverage, drafting }: Backtest) -> String {
+fn backtest_text(Backtest { coverage, fixed_coverage, agentic_coverage, drafting }: Backtest) -> String {
     let coverage = coverage.map(|kept| {
         let [ours, third, hindsight] = [kept.by_forecast, kept.every_third, kept.with_hindsight].map(|share| percent_or_dash(Some(share)));
         format!(
@@ -51,11 +51,24 @@ fn backtest_text(Backtest { coverage, drafting }: Backtest) -> String {
             counted(kept.sweeps, "sweep")
         )
     });
+    let apart = fixed_coverage.zip(agentic_coverage).map(|(fixed, agentic)| {
+        let [of_fixed, of_agentic] = [fixed, agentic].map(|kept| percent_or_dash(Some(kept.by_forecast)));
+        format!(
+            "That is {of_fixed} on {} of fixed lengths and {of_agentic} on {}.",
+            counted(fixed.sweeps, "sweep"),
+            counted(agentic.sweeps, "agentic sweep")
+        )
+    });
     let drafting = drafting.map(|lost| {
         let (points, ours, always) = (counted(lost.pairs, "point"), 100.0 * lost.by_forecast, 100.0 * lost.always_drafting);
         format!("On {points} run both ways, drafting only where the forecast says so loses {ours:.2}% of throughput; always drafting loses {always:.2}%.")
     });
-    coverage.into_iter().chain(drafting).map(|text| format!("\n{}", labelled("", &text))).collect()
+    coverage
+        .into_iter()
+        .chain(apart)
+        .chain(drafting)
+        .map(|text| format!("\n{}", labelled("", &text)))
+        .collect()
 }
 
 fn validation_text(Validation { holdout, overall, by }: &Validation) -> String {

@@ -54,16 +54,31 @@ pub fn least_pool(worker: &Worker, ledger: &Ledger) -> Bytes {
     if worker.budget.checked_at_start { ledger.longest_request(worker) } else { ledger.footprint.window_pool }
 }
 
+/// What the pool has beyond that, by the best estimate. Below zero, the engine is expected not to start.
+fn pool_margin(worker: &Worker, ledger: &Ledger) -> Bytes {
+    ledger.kv - least_pool(worker, ledger)
+}
+
+/// Whether the pool stands in the way of a start.
+pub fn is_pool_short(worker: &Worker, ledger: &Ledger) -> bool {
+    pool_margin(worker, ledger) < Bytes::ZERO
+}
+
+/// Whether the engine starts even at the low end of the pool's error.
+pub fn is_pool_sure(worker: &Worker, ledger: &Ledger) -> bool {
+    pool_margin(worker, ledger) > ledger.kv_spread
+}
+
 pub(super) fn kv_pool(
     oracle: Oracle,
     deployment: &Deployment,
     worker: &Worker,
     ledger: &Ledger,
 ) -> Option<Obstacle> {
-    let needed = least_pool(worker, ledger);
-    if needed <= ledger.kv {
+    if !is_pool_short(worker, ledger) {
         return None;
     }
+    let needed = least_pool(worker, ledger);
     let windows = ledger.footprint.window_pool;
     let message = if ledger.kv > Bytes::ZERO && windows > Bytes::ZERO {
         format!("the KV pool cannot hold the sliding windows of {} running requests", worker.max_seqs)
