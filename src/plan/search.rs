@@ -142,9 +142,13 @@ fn finish(request: &Request, candidate: &Candidate, draft_len: u32) -> Option<Pl
         // Its forecast may show no use for the memory that it needs to come off.
         tuner.pins.fraction = sketch.settings.fraction;
     }
-    let refined = tuner.refine(sketch, &candidate.load).ok();
-    let tuned =
-        refined.filter(|it| request.limits.breach(&it.forecast).is_none()).unwrap_or_else(|| sketch.clone());
+    // Near the cache cliff, a tighter setting can tip a point over.
+    let holds_up = |refined: &Tuned| {
+        let kept = draft::merit(&refined.forecast) / draft::merit(&sketch.forecast);
+        kept * (1.0 + request.calibration().gain_error()) >= 1.0
+            && request.limits.breach(&refined.forecast).is_none()
+    };
+    let tuned = tuner.refine(sketch, &candidate.load).ok().filter(holds_up).unwrap_or_else(|| sketch.clone());
     let (role, count) = tuner.decoders();
     let unlisted = tuner.site.pool(role, count, &Settings { ladder: None, ..tuned.settings.clone() });
     let default = tuner.site.worker(&unlisted).ok()?;
@@ -197,6 +201,6 @@ fn why_beaten(climb: &Climb, spots: &[Spot], tie: f64) -> String {
                 closest.load.conc
             )
         }
-        _ => "within the model's error of the frontier, but other points cover it better".into(),
+        _ => "tied with the frontier, but other points cover it better".into(),
     }
 }

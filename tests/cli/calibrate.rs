@@ -84,6 +84,9 @@ fn cross_validation_holds_out_only_what_leaves_rows_to_fit() {
     let results = slow_results(&points("llama70b,h200,vllm,fp8"));
     let (report, _, dir) = calibrate(&results, "--cross-validate --plots plots", "2");
     assert_eq!(report["not_held_out"][0], "model_and_gpu");
+    let (backtest, kept) = (&report["backtest"], &report["backtest"]["fixed_coverage"]);
+    assert!(backtest["coverage"] == *kept && backtest["agentic_coverage"].is_null(), "{backtest}");
+    assert!(figure(kept, "by_forecast") > figure(kept, "every_third"), "{backtest}");
     let held = &report["cross_validation"][0]["by"]["gpu"]["h200"];
     let error = |of: &Value| figure(&of["throughput"], "median");
     assert!(

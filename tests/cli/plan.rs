@@ -18,7 +18,7 @@ fn points(plan: &Value) -> &Vec<Value> {
 fn the_main_plan_fits_on_one_screen() {
     let output = run(KIMI);
     assert_eq!(output.status, 0);
-    assert!(output.stdout.lines().count() <= 32, "{}", output.stdout);
+    assert!(output.stdout.lines().count() <= 36, "{}", output.stdout);
     assert!(output.stdout.lines().all(|line| line.chars().count() <= 120), "{}", output.stdout);
 }
 

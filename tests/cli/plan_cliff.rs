@@ -35,7 +35,7 @@ fn a_plan_has_points_on_both_sides_of_the_cliff_and_check_allows_them() {
     let heaviest = plan.last().unwrap();
     assert_eq!(heaviest["limit"], "cache misses");
     assert!(plan.iter().filter(|point| point["limit"] != "cache misses").count() >= 2);
-    assert!(run(SMALL_CACHE).stdout.contains("If it comes late"));
+    assert!(run(&format!("{SMALL_CACHE} --format json")).stdout.contains("If it comes late"));
     assert_eq!(run(&format!("check {out} --fail-on warning")).status, 0);
 }
 
@@ -56,9 +56,9 @@ fn a_review_drops_no_point_for_a_forecast_cliff_alone() {
 fn a_host_tier_has_room_for_more_sessions_than_were_planned() {
     let line =
         "plan --model qwen3-32b --gpu h200 --tp 2 --kv-offload cpu --host-memory 16000GiB --policy none";
-    let launch = run(&format!("{line} --conc 24 --format commands")).stdout;
+    let launch = run(&format!("{line} --conc 160 --format commands")).stdout;
     let launch = launch.lines().last().unwrap();
-    let check = run(&format!("check --format json --gpu h200 --workload agentic --conc 32 -- {launch}"));
+    let check = run(&format!("check --format json --gpu h200 --workload agentic --conc 200 -- {launch}"));
     assert_eq!(check.findings("cache-cliff"), Vec::<Value>::new());
 }
 
