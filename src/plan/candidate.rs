@@ -3,9 +3,10 @@
 use super::Request;
 use super::choice::Prospect;
 use super::frontier::Spot;
-use crate::advise::cliff;
 use crate::advise::draft::{self, DraftOption, LONGEST_TRIED};
+use crate::advise::{cliff, concurrency};
 use crate::cost::forecast::Forecast;
+use crate::cost::limit::Limit;
 use crate::deployment::{Layout, Load, Workload};
 use crate::plan::tuner::{Split, Tuned, Tuner};
 use crate::study::gpu_hours;
@@ -66,13 +67,26 @@ impl Candidate {
         Ok(Self { load, split, sketches, drafts, allowed, if_cliff_is_late: None, best })
     }
 
-    /// This load past the forecast cliff, drafting as the top of its climb does. `None` if a late cliff loses it too.
+    /// This load drafting as the top of its climb does, if it then misses the cache but a late cliff would spare it.
     pub fn as_bet(&self, top: &Self, request: &Request) -> Option<Self> {
         let option = *self.allowed.iter().find(|option| option.draft_len == top.draft_len())?;
         let best = self.drafts.iter().position(|it| it.draft_len == option.draft_len)?;
         let late = cliff::moved(&self.sketches[best].assessment, request.calibration().cliff_interval())?;
-        let if_cliff_is_late = Some(late.tput_per_gpu);
-        (!late.has_fallen()).then(|| Self { allowed: vec![option], if_cliff_is_late, best, ..self.clone() })
+        let bet =
+            Self { allowed: vec![option], if_cliff_is_late: Some(late.tput_per_gpu), best, ..self.clone() };
+        (bet.misses_cache() && !bet.overruns_pool() && !late.has_fallen()).then_some(bet)
+    }
+
+    pub fn misses_cache(&self) -> bool {
+        self.forecast().limit() == Limit::CacheMisses
+    }
+
+    /// Whether far more sessions' requests are in flight than its decoders' pools can run.
+    pub fn overruns_pool(&self) -> bool {
+        let system = &self.sketches[self.best].assessment.system;
+        let overrun =
+            system.pool(0).and_then(|(worker, sized)| concurrency::overrun(worker, sized, self.forecast()));
+        system.deployment.serves_sessions() && overrun.is_some()
     }
 
     pub fn forecast(&self) -> &Forecast {

@@ -3,7 +3,6 @@
 use super::Request;
 use super::candidate::Candidate;
 use crate::advise::WORTH_A_CHANGE;
-use crate::cost::limit::Limit;
 use crate::deployment::Layout;
 
 const MOST_CONCURRENCY: u32 = 16384;
@@ -51,17 +50,15 @@ impl Foothold {
         Self { conc: candidate.load.conc, throughput: candidate.forecast().tput_per_gpu }
     }
 
-    /// Whether `next` adds next to nothing for each doubling of the load, or is past the cache cliff.
+    /// Whether `next` adds next to nothing for each doubling of the load, is past the cache cliff, or mostly queues.
     pub fn is_spent_by(self, next: &Candidate) -> bool {
         let Self { conc, throughput } = Self::of(next);
         let doublings = (f64::from(conc) / f64::from(self.conc)).log2();
         let is_flat = throughput < self.throughput * (1.0 + WORTH_A_CHANGE).powf(doublings);
-        (self.conc >= FIRST_JUDGED && is_flat) || (misses_cache(next) && next.forecast().has_fallen())
+        (self.conc >= FIRST_JUDGED && is_flat)
+            || (next.misses_cache() && next.forecast().has_fallen())
+            || next.overruns_pool()
     }
-}
-
-fn misses_cache(candidate: &Candidate) -> bool {
-    candidate.forecast().limit() == Limit::CacheMisses
 }
 
 /// One worker that both prefills and decodes. The walk goes as far past the top as the cliff may be.
@@ -87,8 +84,8 @@ pub fn aggregated(request: &Request, layout: Layout) -> Result<Climb, String> {
             candidates.push(next);
         }
     }
-    let missing = beyond.iter().filter(|past| misses_cache(past));
-    let bets: Vec<Candidate> = missing.filter_map(|past| past.as_bet(candidates.last()?, request)).collect();
+    let bets: Vec<Candidate> =
+        beyond.iter().filter_map(|past| past.as_bet(candidates.last()?, request)).collect();
     candidates.extend(bets);
     Ok(Climb { candidates, beyond })
 }

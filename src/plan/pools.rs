@@ -5,7 +5,6 @@ use rayon::prelude::*;
 use super::candidate::Candidate;
 use super::climb::{Climb, Foothold, concurrencies};
 use super::{Request, layouts};
-use crate::cost::limit::Limit;
 use crate::deployment::{Layout, Load};
 use crate::plan::tuner::{Split, Tuner};
 
@@ -115,7 +114,7 @@ pub fn climb(request: &Request, prefill: Layout, decode: Layout) -> Result<Climb
                 conc * (split.decoders / fewest),
                 Some(probe.draft_len()),
             ) {
-                Ok(next) if next.forecast().limit() != Limit::CacheMisses => break next,
+                Ok(next) if !next.misses_cache() => break next,
                 // Fewer prefill workers also hold fewer prefixes, and answer later.
                 _ => demand = 1.5 * BUSIEST_PREFILL * f64::from(split.prefillers) / f64::from(split.decoders),
             }

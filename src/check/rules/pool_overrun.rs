@@ -1,3 +1,4 @@
+use crate::advise::concurrency;
 use crate::check::rule::{Check, Class, Example, Rule, Subject};
 use crate::check::sessions::{agentic, retreat};
 use crate::check::{Finding, Severity};
@@ -26,21 +27,18 @@ pub const RULE: Rule = Rule {
     check: Check::Pool(|subject| check(subject).into_iter().collect()),
 };
 
-/// Requests in flight over those that the pool can run. Published sweeps often go somewhat past 1.
-const OVERRUN: f64 = 1.5;
 /// A shorter wait for the first token is a trade that an author may have chosen.
 const LONG_WAIT: Seconds = Seconds(30.0);
 
 fn check(subject: &Subject) -> Option<Finding> {
-    let (worker, ledger) = (subject.pool.worker, &subject.pool.sized.ledger);
+    let worker = subject.pool.worker;
     let (conc, forecast) = agentic(subject.pool.study)?;
     let full = |forecast: &Forecast| forecast.typical.cap == Some(Cap::KvPool);
-    // Cache misses also pile requests up, and have their own finding.
-    if worker.role == Role::Prefill || !full(forecast) || forecast.has_fallen() {
+    if worker.role == Role::Prefill {
         return None;
     }
-    let places = ledger.capacity(worker, forecast.request.context()).max(1.0) * f64::from(worker.ranks());
-    let overrun = Some(forecast.in_flight / places).filter(|overrun| *overrun >= OVERRUN)?;
+    let overrun = concurrency::overrun(worker, subject.pool.sized, forecast)?;
+    let places = forecast.in_flight / overrun;
     let message =
         format!("at concurrency {conc}, the requests in flight need {overrun:.1} times the KV pool");
     let detail = format!(
