@@ -16,6 +16,8 @@ const DRAWS: usize = 64;
 /// The rest is common to the stack, and changes no choice.
 const OF_LAYOUT: f64 = 0.6;
 const OF_POINT: f64 = 0.3;
+/// The fastest point adds little area, so it is only sure of a place after this many others.
+const BEFORE_THE_FASTEST: usize = 7;
 /// Indices of [`Prospect::spots`].
 const EARLY: usize = 0;
 const AS_FORECAST: usize = 1;
@@ -49,7 +51,7 @@ struct Outcome {
     kept: Vec<Spot>,
 }
 
-/// Indices, the most needed first: both ends of the frontier, its top if the cliff comes early or late, and then
+/// Indices, the most needed first: the top of the frontier, its top if the cliff comes late or early, and then
 /// whichever point adds most expected area. Throughputs closer than the share `tie` count as equal.
 pub fn choose<L: PartialEq>(all: &[Prospect<L>], budget: Budget, tie: f64) -> Vec<usize> {
     let mut outcomes = outcomes(all);
@@ -78,10 +80,11 @@ fn missing_end<L>(all: &[Prospect<L>], chosen: &[usize], open: &[usize], tie: f6
         highest(open, reached * (1.0 + margin), figure)
     };
     let top = |cliff: usize, margin: f64| further(margin, &|i| all[i].spots[cliff].throughput);
+    let end = top(AS_FORECAST, 0.0).or_else(|| top(LATE, tie)).or_else(|| top(EARLY, tie));
+    if end.is_some() || chosen.len() < BEFORE_THE_FASTEST {
+        return end;
+    }
     further(0.0, &|i| all[i].spots[AS_FORECAST].speed)
-        .or_else(|| top(AS_FORECAST, 0.0))
-        .or_else(|| top(LATE, tie))
-        .or_else(|| top(EARLY, tie))
 }
 
 /// The index with the highest figure, if that is above `floor`.
@@ -138,10 +141,19 @@ mod tests {
     }
 
     #[test]
-    fn exact_forecasts_give_both_ends_then_the_knee_and_nothing_dominated() {
+    fn exact_forecasts_give_the_top_then_the_knee_and_nothing_dominated() {
         let all =
-            prospects([(100.0, 1.0), (95.0, 2.0), (90.0, 9.0), (50.0, 5.0), (30.0, 9.5), (10.0, 9.6)], 1.0);
-        assert_eq!(first(6, &all), [0, 5, 2, 4, 1]);
+            prospects([(100.0, 1.0), (95.0, 3.0), (90.0, 9.0), (50.0, 5.0), (30.0, 9.6), (10.0, 9.7)], 1.0);
+        assert_eq!(first(6, &all), [5, 2, 1, 4, 0]);
+    }
+
+    #[test]
+    fn the_fastest_point_waits_for_a_sweep_of_eight() {
+        let line: [(f64, f64); 10] =
+            std::array::from_fn(
+                |i| if i < 9 { (20.0 + 10.0 * i as f64, 9.0 - i as f64) } else { (100.1, 0.01) },
+            );
+        assert_eq!([7, 8].map(|points| first(points, &prospects(line, 1.0)).contains(&9)), [false, true]);
     }
 
     #[test]
@@ -157,14 +169,14 @@ mod tests {
         let mut all = prospects([(100.0, 1.0), (80.0, 5.0), (30.0, 6.0), (20.0, 8.0), (1.0, 2.0)], 1.0);
         all[3].spots[EARLY] = all[4].spots[EARLY];
         all[4].spots[LATE] = Spot { speed: 10.0, throughput: 10.0 };
-        assert_eq!(first(4, &all), [0, 3, 4, 2]);
+        assert_eq!(first(3, &all), [3, 4, 2]);
     }
 
     #[test]
     fn a_point_beyond_the_budget_leaves_its_place_to_cheaper_ones() {
         let mut all = prospects([(100.0, 1.0), (50.0, 5.0), (30.0, 6.0), (10.0, 9.0)], 1.0);
         all[3].cost = 9.0;
-        assert_eq!(choose(&all, Budget { points: 4, cost: 3.0 }, 0.0), [0, 2, 1]);
+        assert_eq!(choose(&all, Budget { points: 4, cost: 3.0 }, 0.0), [2, 1, 0]);
     }
 
     proptest! {
