@@ -110,7 +110,8 @@ fn nothing_outside_its_folder_names_an_engine() {
             if file.starts_with(&folder) || shows_commands(&file) {
                 continue;
             }
-            let name = if is_an_engines(&file, &engines) { &path } else { &name };
+            let names_kernels = is_an_engines(&file, &engines) || file == Path::new("engine/backends.rs");
+            let name = if names_kernels { &path } else { &name };
             for (number, line) in statements(&code) {
                 let registers = line == format!("mod {engine};") || file == Path::new("engine/registry.rs");
                 if !registers && name.is_match(line) {

@@ -12,7 +12,7 @@ const OVERRUN: f64 = 1.5;
 /// That ratio, where sessions queue for the KV pool by so much. Cache misses also pile requests up, and do not count.
 pub fn overrun(worker: &Worker, sized: &SizedPool, forecast: &Forecast) -> Option<f64> {
     let places =
-        sized.ledger.capacity(worker, forecast.request.context()).max(1.0) * f64::from(worker.ranks());
+        sized.ledger.capacity(worker, forecast.request.context(), 1.0).max(1.0) * f64::from(worker.ranks());
     let overrun = forecast.in_flight / places;
     (forecast.typical.cap == Some(Cap::KvPool) && !forecast.has_fallen() && overrun >= OVERRUN)
         .then_some(overrun)

@@ -18,7 +18,7 @@ pub mod width;
 pub use suggestion::{Adviser, Need, Proposal, Suggestion};
 pub use sweep::Sweep;
 
-/// A loss below this share is not worth a warning or another draft length.
+/// A loss below this share is not worth a warning or another point.
 pub const WORTH_A_CHANGE: f64 = 0.02;
 
 /// In the order in which they are best applied: fewer graphs allow a higher fraction.

@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::Sweepcast;
 use super::options::parsed;
 use super::progress::Progress;
@@ -15,20 +13,23 @@ use crate::error::{Error, Result};
 use crate::fit::memory::{Correction, Stated};
 use crate::fit::study::Method;
 use crate::fit::validation::Holdout;
-use crate::fit::{Priors, Sample};
+use crate::fit::{Measured, Priors};
 use crate::plan::backtest::backtest;
 use crate::recipe::Options;
 use crate::report::calibration::{self, FIGURE_NAME};
-use crate::results::{self, StartupLog, Witness};
+use crate::results::{self, StartupLog, TimedStep, Witness};
 use crate::source::{self, File, output};
 
 /// The options of `calibrate`.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[non_exhaustive]
 pub struct CalibrateOptions {
-    /// agg_bmk.json, agentic result files, dashboard API rows, the dashboard's CSV, a table of points, start-up logs or a table of evidence on memory
+    /// agg_bmk.json, agentic result files, dashboard API rows, the dashboard's CSV, a table of points or of step times, start-up logs or a table of evidence on memory
     #[arg(required = true)]
     pub results: Vec<PathBuf>,
+    /// An InferenceX checkout with its history. Rows with `config`, `rev` and `arm` are then fitted as their recipes
+    #[arg(long, value_name = "DIR")]
+    pub checkout: Option<PathBuf>,
     /// Write the calibration here, for --calibration to load
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
@@ -97,7 +98,11 @@ impl Sweepcast {
             fit,
             memory: corrections.iter().map(MemoryCorrection::new).collect(),
             ledger: None,
-            unread_columns: tables.iter().flat_map(results::unread_columns).collect(),
+            unread_columns: tables
+                .iter()
+                .filter(|file| !TimedStep::recognises(file))
+                .flat_map(results::unread_columns)
+                .collect(),
         })
     }
 
@@ -108,10 +113,11 @@ impl Sweepcast {
         options: &CalibrateOptions,
         catalog: &Catalog,
     ) -> Result<(Calibration, usize, Fit)> {
-        let (samples, dropped) = read(tables, catalog)?;
+        let measured = Measured::read(tables, options.checkout.as_deref(), catalog)?;
+        let samples = &measured.samples;
         let asked: &[Holdout] = if options.cross_validate { &Holdout::ALL } else { &[] };
         let (holdouts, not_held_out): (Vec<_>, Vec<_>) =
-            asked.iter().partition(|holdout| holdout.divides(&samples));
+            asked.iter().partition(|holdout| holdout.divides(samples));
         let priors = Priors::builtin()?;
         let method = Method {
             priors: &priors,
@@ -120,17 +126,17 @@ impl Sweepcast {
             holdouts,
         };
         let progress = Progress::new("Fitting", method.steps(), self.shows_progress);
-        let study = method.study(&samples, &|| progress.step());
+        let study = method.study(samples, &measured.timings, &|| progress.step());
         if let Some(dir) = &options.plots {
             output::write_all(dir, &calibration::figure(&study).files()?, options.force)?;
         }
         let by_layout = study.validations.iter().find(|validation| validation.holdout == Holdout::Layout);
         let backtest = by_layout.map(|validation| backtest(&validation.held)).unwrap_or_default();
-        let fit = Fit::new(&study, backtest, &not_held_out, &dropped);
-        let source =
-            format!("{} of {}", crate::wording::counted(samples.len(), "row"), names(&options.results));
+        let fit = Fit::new(&study, backtest, &not_held_out, &measured);
+        let rows = samples.len() + measured.timings.len();
+        let source = format!("{} of {}", crate::wording::counted(rows, "row"), names(&options.results));
         let memory = catalog.calibration.memory.clone();
-        Ok((Calibration { source, memory, ..study.calibration }, samples.len(), fit))
+        Ok((Calibration { source, memory, ..study.calibration }, rows, fit))
     }
 }
 
@@ -181,27 +187,6 @@ fn correct(
 pub(super) fn folder_and_name(path: &Path) -> Result<(&Path, &str)> {
     let parts = path.parent().zip(path.file_name().and_then(|name| name.to_str()));
     parts.ok_or_else(|| Error::new(format!("`{}` does not name a file", path.display())))
-}
-
-/// The rows that can be fitted, and why each of the others cannot.
-fn read(files: &[Arc<File>], catalog: &Catalog) -> Result<(Vec<Sample>, Vec<Error>)> {
-    let mut rows = Vec::new();
-    for file in files {
-        rows.extend(results::read(file, catalog)?);
-    }
-    let (mut samples, mut dropped) = (Vec::new(), Vec::new());
-    for sample in rows.par_iter().map(|row| Sample::new(row, catalog)).collect::<Vec<_>>() {
-        match sample {
-            Ok(sample) => samples.push(sample),
-            Err(error) => dropped.push(error),
-        }
-    }
-    match dropped.first().filter(|_| samples.is_empty()) {
-        Some(Error { cause, at, .. }) => {
-            Err(Error { cause: format!("{cause}; no row can be fitted"), at: at.clone(), expected: None })
-        }
-        None => Ok((samples, dropped)),
-    }
 }
 
 /// Names without folders, so that the file does not depend on where it was made.

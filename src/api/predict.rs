@@ -11,18 +11,24 @@ use crate::document::{Predictions, RowAnswer, RowForecast, RowForecasts, SCHEMA}
 use crate::error::{Error, Result};
 use crate::results::{self, Row};
 use crate::source;
-use crate::study::described;
+use crate::study::{Studied, described};
 
 impl Sweepcast {
     /// What `predict` prints. A point that would not start has its ledger and no speed.
     pub fn predict_target(&self, target: &Target) -> Result<Predictions> {
+        self.predictions(target, Predictions::new)
+    }
+
+    /// What `predict --explain` prints: the same, with each point's `explanation`.
+    pub fn explain_target(&self, target: &Target) -> Result<Predictions> {
+        self.predictions(target, Predictions::explained)
+    }
+
+    fn predictions(&self, target: &Target, describe: fn(&[Studied]) -> Predictions) -> Result<Predictions> {
         let reader = self.reader(target)?;
         let Compared { after, before } =
             reader.compare(reader.as_written()?.points, |point| reader.study(point))?;
-        Ok(Predictions {
-            before: before.map(|before| Predictions::new(&before).into()),
-            ..Predictions::new(&after)
-        })
+        Ok(Predictions { before: before.map(|before| describe(&before).into()), ..describe(&after) })
     }
 
     /// What `predict --table` prints, for a CSV table or a results file.

@@ -24,7 +24,7 @@ pub struct Target {
     /// An InferenceX checkout, a master config, an srt-slurm recipe, a shell script, or Compose and Kubernetes files (`-` reads standard input). By default, the current folder
     #[arg(conflicts_with = "command")]
     pub path: Option<PathBuf>,
-    /// Only the master config's entries with this key; `*` and `?` are wildcards
+    /// Only the master config's entries with this key; `*` and `?` are wildcards, and commas part several keys
     #[arg(long, value_name = "KEY", conflicts_with = "command")]
     pub config: Option<String>,
     /// Read this git revision instead of the files on disk

@@ -5,10 +5,26 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::calibration::level_of;
-use super::{Calibration, Coefficient, Interval, file};
+use super::traits::level_of;
+use super::{Calibration, Cliff, Coefficient, Interval, Period, file};
 use crate::error::{Error, Result};
 use crate::source::File;
+
+pub const CALIBRATION_SCHEMA: u32 = 2;
+
+/// Terms that schema 1 lacked. Its other coefficients were fitted to stand in for them, so there they are nil.
+const NEW_IN_SCHEMA_2: [Coefficient; 6] = {
+    use Coefficient::*;
+    [HeldShare, DraftPassUs, OutputUs, SyncUs, ExpertLaunches, RankHeldSteps]
+};
+/// Coefficients that were then constants of the formulas.
+const CONSTANTS_OF_SCHEMA_1: [(Coefficient, f64); 3] = [
+    (Coefficient::NetworkLatency, 2.0),
+    (Coefficient::LoadVariance, 0.3),
+    (Coefficient::StallVariance, 0.02),
+];
+/// The least that a base may be.
+const NIL: f64 = 1e-6;
 
 const PREFACE: &str = "\
 # Coefficients of the speed model, written by `sweepcast calibrate`.
@@ -19,17 +35,44 @@ const PREFACE: &str = "\
 impl Calibration {
     /// A user's file. Base coefficients that it lacks come from `builtin`.
     pub fn read(file: &Arc<File>, builtin: &Self) -> Result<Self> {
-        let mut read: Self = file::parse(file)?;
-        read.validate().map_err(|(key, cause)| Error::at(&file::line_with_key(file, &key), cause))?;
+        let mut read = Self::parse(file)?;
+        read.cliff = read.cliff.or(builtin.cliff);
+        read.gain_error = read.gain_error.or(builtin.gain_error);
         for (name, value) in &builtin.base {
             read.base.entry(*name).or_insert(*value);
         }
         Ok(read)
     }
 
+    /// A file of any schema, as one of the newest.
+    pub(super) fn parse(file: &Arc<File>) -> Result<Self> {
+        let mut read: Self = file::root_up_to(file, CALIBRATION_SCHEMA)?.to_typed()?;
+        read.validate().map_err(|(key, cause)| Error::at(&file::line_with_key(file, &key), cause))?;
+        if read.schema == 1 {
+            for name in NEW_IN_SCHEMA_2 {
+                read.base.entry(name).or_insert(NIL);
+            }
+            for (name, constant) in CONSTANTS_OF_SCHEMA_1 {
+                read.base.entry(name).or_insert(constant);
+            }
+        }
+        Ok(Self { schema: CALIBRATION_SCHEMA, ..read })
+    }
+
     pub fn to_yaml(&self) -> String {
-        let intervals = self.intervals.iter().map(|(novelty, Interval { aggregated, disaggregated })| {
-            format!("{}: {{aggregated: {aggregated}, disaggregated: {disaggregated}}}", spelled(novelty))
+        let intervals =
+            self.intervals.iter().map(|(novelty, Interval { aggregated, disaggregated, agentic })| {
+                let agentic = agentic.map(|width| format!(", agentic: {width}")).unwrap_or_default();
+                format!(
+                    "{}: {{aggregated: {aggregated}, disaggregated: {disaggregated}{agentic}}}",
+                    spelled(novelty)
+                )
+            });
+        let cliff = self.cliff.map(|Cliff { place, throughput }| {
+            format!("cliff: {{place: {place}, throughput: {throughput}}}\n")
+        });
+        let periods = self.periods.iter().map(|(key, Period { first, median, last })| {
+            format!("{}: {{first: {first}, median: {median}, last: {last}}}", key_text(key))
         });
         let mut factors: Vec<_> = self.factors.iter().collect();
         factors.sort_by_cached_key(|(key, _)| level_of(key));
@@ -43,8 +86,11 @@ impl Calibration {
         [
             format!("{PREFACE}schema: {}\nsource: {}\n", self.schema, quoted(&self.source)),
             section("intervals", intervals),
+            cliff.unwrap_or_default(),
+            self.gain_error.map(|error| format!("gain_error: {error}\n")).unwrap_or_default(),
             section("base", entries(&self.base)),
             section("factors", factors),
+            if self.periods.is_empty() { String::new() } else { section("periods", periods) },
             if self.memory.is_empty() { String::new() } else { section("memory", memory) },
         ]
         .concat()
@@ -86,7 +132,7 @@ mod tests {
     use super::*;
     use crate::catalog::Catalog;
 
-    const SMALL: &str = "schema: 1\nsource: ours\nintervals:\n  new_pair: {aggregated: 1.2, disaggregated: 1.4}\n\
+    const SMALL: &str = "schema: 2\nsource: ours\nintervals:\n  new_pair: {aggregated: 1.2, disaggregated: 1.4}\n\
         base:\n  layer_us: 7\nfactors:\n  gpu=b200 model=m: {layer_us: 2}\n  model=m: {layer_us: 3}\n  vendor=amd: {}\n";
 
     fn read(text: &str) -> Result<Calibration> {

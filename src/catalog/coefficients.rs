@@ -37,6 +37,10 @@ coefficients! {
     DraftSkew,
     /// What one build of an engine keeps of the speed that the other coefficients allow.
     SoftwareEfficiency,
+    /// Share of the steps that a scheduler may hold a prompt for which it does.
+    HeldShare,
+    /// Share of the cache look-ups that prefill workers make. Decode workers make the rest, and miss.
+    PrefillLookups,
     /// Share of a fixed-length run during which every client has a request open.
     BusyShare,
     /// Small kernels of one layer.
@@ -78,6 +82,29 @@ coefficients! {
     Queueing,
     /// The drafter's time against that of as many target layers.
     DraftCost,
+    /// Preparing one pass of the drafter, and sampling from it.
+    DraftPassUs,
+    /// Sending one output to its client.
+    OutputUs,
+    /// Host time between two steps, where the scheduler does not work while the GPU does.
+    SyncUs,
+    /// What experts add to a layer's launches in an eager step, against those of a dense layer.
+    ExpertLaunches,
+    /// Latency of a collective that crosses the network, against one inside a domain.
+    NetworkLatency,
+    /// Steps for which DP ranks hold a prompt, beyond what their flags say.
+    RankHeldSteps,
+    /// The room that a cached prefix takes, against the mean prompt.
+    PrefixSize,
+    /// How far the room that many sessions need varies over a run, on the log scale.
+    CacheSpread,
+    /// Cached tokens that a turn prefills again, because a hit ends at a block or a kept state.
+    HitSlack,
+    /// The variance of a request's log TPOT, against that of the load and the contexts that it meets.
+    LoadVariance,
+    /// Likewise against its squared share of stalls, and what that gains with the unevenness of prompts, over the batch.
+    StallVariance,
+    VariedStallVariance,
 }
 
 impl Coefficient {

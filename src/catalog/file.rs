@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::source::yaml::{self, Document, Node};
 use crate::source::{File, Span};
 
-/// The version of every file format that this release writes.
+/// The version of the file formats that this release writes. A calibration has its own.
 pub const SCHEMA: u32 = 1;
 
 pub fn parse<T: DeserializeOwned>(file: &Arc<File>) -> Result<T> {
@@ -16,15 +16,20 @@ pub fn parse<T: DeserializeOwned>(file: &Arc<File>) -> Result<T> {
 }
 
 pub(super) fn root(file: &Arc<File>) -> Result<Node> {
+    root_up_to(file, SCHEMA)
+}
+
+/// For a format whose versions from 1 to `newest` can all be read.
+pub(super) fn root_up_to(file: &Arc<File>, newest: u32) -> Result<Node> {
     let Document { root, repeated } = yaml::parse_unresolved(file)?;
     if let Some(key) = repeated.first() {
         let cause = format!("`{}` is a duplicate of the key on line {}", key.name, key.earlier.key_at.line);
         return Err(Error::at(&key.later.key_at, cause));
     }
     let cause = match root.optional("schema", Node::whole)? {
-        Some(SCHEMA) => return Ok(root),
-        Some(other) => format!("schema {other} is not one that this release reads ({SCHEMA})"),
-        None => format!("the file needs `schema: {SCHEMA}`"),
+        Some(schema) if (1..=newest).contains(&schema) => return Ok(root),
+        Some(other) => format!("schema {other} is not one that this release reads ({newest})"),
+        None => format!("the file needs `schema: {newest}`"),
     };
     Err(Error::at(&Span::new(file, 1), cause))
 }

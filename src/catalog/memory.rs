@@ -73,7 +73,7 @@ impl MemoryConstants {
             terms.0[*term as usize] = *value;
         }
         for factor in &self.factors {
-            if factor.applies_to.iter().all(|(name, value)| traits.value(*name) == value) {
+            if factor.applies_to.iter().all(|(name, value)| traits.value(*name) == Some(value)) {
                 factor.values.iter().for_each(|(term, value)| terms.0[*term as usize] *= value);
             }
         }

@@ -6,10 +6,12 @@ mod calibration_file;
 mod checkpoint;
 mod cluster;
 mod coefficients;
+mod day;
 mod file;
 mod gpu;
 mod gpu_labels;
 pub mod hugging_face;
+mod intervals;
 mod layers;
 mod lookup;
 mod memory;
@@ -18,6 +20,7 @@ mod model;
 mod needs;
 mod own_configs;
 mod term;
+mod traits;
 mod user;
 mod workload;
 
@@ -29,12 +32,15 @@ use serde::Deserialize;
 pub use acceptance::{
     Curve, DraftIdentity, DraftMethod, LONGEST_DRAFT, Lengths, closest_curves, is_possible,
 };
-pub use calibration::{Calibration, Interval, LEVELS, Novelty, Trait, Traits};
+pub use calibration::{Calibration, Key, Period};
+pub use calibration_file::CALIBRATION_SCHEMA;
 pub use checkpoint::{Checkpoint, Format};
 pub use cluster::Cluster;
 pub use coefficients::{Coefficient, Coefficients};
+pub use day::Day;
 pub use file::{SCHEMA, line_with, line_with_key, parse};
 pub use gpu::{Gpu, Vendor};
+pub use intervals::{Cliff, Interval, Novelty};
 pub use layers::{Attention, Dense, Ffn, Linear, Moe};
 pub use lookup::Weights;
 pub use memory::{LedgerFit, MEMORY_LEVELS, MemoryConstants, Spreads};
@@ -43,6 +49,7 @@ pub use model::{Drafter, Model};
 pub use needs::{Conditions, EngineVersion, Need};
 pub use own_configs::OwnConfigs;
 pub use term::{Part, Term, Terms};
+pub use traits::{LEVELS, STACK, Trait, Traits};
 pub use workload::Sessions;
 
 use crate::error::{Error, Result};
@@ -97,8 +104,7 @@ impl Catalog {
     }
 
     pub fn builtin() -> Result<Self> {
-        let calibration: Calibration = file::parse(&data_file!("calibration.yaml"))?;
-        calibration.validate().map_err(|(_, cause)| Error::new(cause))?;
+        let calibration = Calibration::parse(&data_file!("calibration.yaml"))?;
         let mut catalog = Self {
             models: Vec::new(),
             gpus: Vec::new(),

@@ -8,6 +8,8 @@ use crate::units::{Bytes, Seconds};
 const FALLEN: f64 = 0.65;
 /// Before it, at least this likely.
 const WELL_CACHED: f64 = 0.9;
+/// From here down, what is lost outweighs the tokens that a turn has new.
+const NEAR_CLIFF: f64 = 0.97;
 
 #[derive(Clone, Debug)]
 pub struct Forecast {
@@ -25,6 +27,8 @@ pub struct Forecast {
     /// Chance that a prefix is on the GPU, and that it is in either tier.
     pub gpu_hit: f64,
     pub hit: f64,
+    /// The share of prompt tokens that the server counts as found on a GPU.
+    pub cached_on_gpu: f64,
     /// The cache that one rank needs to keep every live prefix.
     pub working_set: Bytes,
     /// The state that the median request meets.
@@ -50,6 +54,11 @@ impl Forecast {
 
     pub fn is_well_cached(&self) -> bool {
         self.hit >= WELL_CACHED
+    }
+
+    /// Whether sessions lose enough prefixes for the forecast to hang on where the cache cliff is.
+    pub fn is_near_cliff(&self) -> bool {
+        self.working_set > Bytes::ZERO && self.hit < NEAR_CLIFF
     }
 
     /// Whether sessions are past the cache cliff.

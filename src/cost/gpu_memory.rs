@@ -252,13 +252,14 @@ impl Ledger {
         }
     }
 
-    /// How many requests with this much context the pool of one rank can run at once.
-    pub fn capacity(&self, worker: &Worker, context: f64) -> f64 {
-        let footprint = &self.footprint;
+    /// How many requests with this much context one rank can run at once, in this share of its pool.
+    pub fn capacity(&self, worker: &Worker, context: f64, share: f64) -> f64 {
+        let (footprint, pool) = (&self.footprint, self.token_pool(worker) * share);
         match self.state_slots {
-            Some(_) => (self.token_pool(worker) / (footprint.per_token * context + footprint.windows))
-                .min(self.state_capacity(worker)),
-            None => self.token_pool(worker) / footprint.running(context),
+            Some(_) => {
+                (pool / (footprint.per_token * context + footprint.windows)).min(self.state_capacity(worker))
+            }
+            None => pool / footprint.running(context),
         }
     }
 }

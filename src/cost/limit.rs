@@ -1,8 +1,8 @@
 //! What holds a point back most.
 
+use super::bill::StepTime;
 use super::forecast::Forecast;
 use super::steady::{Cap, State};
-use super::step::StepTime;
 use crate::units::Bytes;
 use serde::Serialize;
 

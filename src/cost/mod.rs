@@ -3,12 +3,17 @@
 //! As in the equations, `c` is the calibrated coefficients and `c[Name]` one of them.
 
 pub mod acceptance;
+mod agentic;
+pub mod batch;
+pub mod bill;
 pub mod drafting;
+pub mod explain;
 pub mod forecast;
 pub mod gpu_memory;
 pub mod host_memory;
 pub mod kv;
 pub mod limit;
+pub mod notes;
 mod oracle;
 pub mod padding;
 pub mod prefix_cache;
@@ -20,6 +25,7 @@ pub mod steady;
 pub mod step;
 pub mod system;
 pub mod terms;
+pub mod tiers;
 pub mod weights;
 pub mod work;
 

@@ -3,7 +3,7 @@
 use super::forecast::Forecast;
 use super::padding::Padding;
 use super::system::System;
-use crate::catalog::{Calibration, Catalog, Coefficients, MemoryConstants, Novelty};
+use crate::catalog::{Calibration, Catalog, Coefficients, Day, MemoryConstants, Novelty};
 use crate::deployment::Deployment;
 use crate::units::Bytes;
 
@@ -22,6 +22,8 @@ pub struct Assessment {
     /// Throughput is within this factor of the forecast four times in five.
     pub interval: f64,
     pub novelty: Novelty,
+    /// See [`Calibration::outgrown`].
+    pub outgrown: Option<Day>,
 }
 
 impl<'a> Oracle<'a> {
@@ -36,15 +38,24 @@ impl<'a> Oracle<'a> {
 
     pub fn assess(self, deployment: Deployment) -> Assessment {
         let assessment = self.without_forecast(self.size(deployment));
-        Assessment { forecast: assessment.system.forecast(&assessment.coefficients), ..assessment }
+        let forecast = assessment.system.forecast(&assessment.coefficients);
+        self.with_forecast(assessment, forecast)
+    }
+
+    pub fn with_forecast(self, assessment: Assessment, forecast: Option<Forecast>) -> Assessment {
+        let near_cliff = forecast.as_ref().is_some_and(Forecast::is_near_cliff);
+        let traits = assessment.system.deployment.traits();
+        let interval = self.calibration.interval(assessment.novelty, &traits, near_cliff);
+        Assessment { forecast, interval, ..assessment }
     }
 
     pub fn without_forecast(self, system: System) -> Assessment {
         let traits = system.deployment.traits();
-        let keys = traits.keys();
-        let (coefficients, novelty) = (self.calibration.coefficients(&keys), self.calibration.novelty(&keys));
-        let interval = self.calibration.interval(novelty, traits.disaggregated);
-        Assessment { forecast: None, system, coefficients, interval, novelty }
+        let (coefficients, novelty) =
+            (self.calibration.coefficients(&traits), self.calibration.novelty(&traits));
+        let interval = self.calibration.interval(novelty, &traits, false);
+        let outgrown = self.calibration.outgrown(&traits);
+        Assessment { forecast: None, system, coefficients, interval, novelty, outgrown }
     }
 }
 

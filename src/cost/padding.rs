@@ -1,7 +1,9 @@
 //! What a capture ladder costs: the extra time of padded and uncaptured steps, not their extra tokens.
 
+use super::batch::Attending;
+use super::bill::StepTime;
 use super::forecast::Forecast;
-use super::step::{Attending, StepModel, StepTime};
+use super::step::StepModel;
 use crate::catalog::Coefficients;
 use crate::deployment::{Dispatch, GraphMode, Graphs, Worker};
 use crate::units::Seconds;

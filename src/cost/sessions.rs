@@ -15,6 +15,8 @@ const BALANCED: f64 = 1e-4;
 pub struct Chain<'a> {
     pub sessions: &'a Sessions,
     pub conc: u32,
+    /// The mean pause of these sessions' chains.
+    pub think: f64,
     pub server: &'a Loop<'a>,
 }
 
@@ -32,7 +34,7 @@ impl Chain<'_> {
     }
 
     fn arrivals(&self, in_flight: f64) -> f64 {
-        let rate = (self.chains() - in_flight).max(0.0) / self.sessions.think_s;
+        let rate = (self.chains() - in_flight).max(0.0) / self.think;
         // The client cuts a wait short when nothing is in flight.
         if in_flight == 0.0 { rate / -(-rate * self.sessions.idle_cap_s).exp_m1() } else { rate }
     }
@@ -45,7 +47,7 @@ impl Chain<'_> {
         for _ in 0..40 {
             let state = self.server.solve(guess.exp());
             let latency = guess.exp() / state.rate;
-            let wanted = (self.chains() * latency / (latency + self.sessions.think_s)).ln();
+            let wanted = (self.chains() * latency / (latency + self.think)).ln();
             // Latency never falls with load, so `wanted` is a bound on the same side as `guess`.
             let bound = wanted.clamp(low, high);
             if (bound - guess).abs() < BALANCED {

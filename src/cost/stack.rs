@@ -6,6 +6,8 @@ use crate::deployment::{Deployment, Worker};
 #[derive(Clone)]
 pub struct Stack {
     pub hidden: f64,
+    /// That of its output head.
+    pub vocab: f64,
     pub attention: Vec<Attention>,
     pub ffn: Vec<Ffn>,
     pub formats: Checkpoint,
@@ -16,6 +18,7 @@ impl Stack {
         let Deployment { model, checkpoint, .. } = deployment;
         Self {
             hidden: model.hidden.into(),
+            vocab: model.vocab.into(),
             attention: model.attention.clone(),
             ffn: model.ffn.clone(),
             formats: Checkpoint { id: String::new(), also: Vec::new(), ..*checkpoint },
@@ -27,6 +30,7 @@ impl Stack {
         let (attention, ffn, formats) = deployment.model.draft_model(drafter, &deployment.checkpoint);
         Some(Self {
             hidden: drafter.hidden.unwrap_or(deployment.model.hidden).into(),
+            vocab: drafter.vocab.unwrap_or(deployment.model.vocab).into(),
             attention,
             ffn,
             formats,

@@ -4,11 +4,15 @@
 //! the KV pool and the batch limit cap how many decode. Little's law closes the loop, and a request
 //! sees the others as in Schweitzer's approximation to mean-value analysis.
 
+use super::batch::{Attending, Batch, Modes};
+use super::bill::StepTime;
+use super::normal_tail;
+use super::notes::{Notes, Pass, note};
 use super::root::root;
-use super::step::{Attending, Batch, StepModel, StepTime};
+use super::step::StepModel;
 use crate::catalog::Coefficient::*;
 use crate::catalog::Coefficients;
-use crate::deployment::{GraphMode, Graphs, Worker};
+use crate::deployment::{GraphMode, Graphs, SHORTEST_LENGTH, Worker};
 use crate::units::{MICROSECOND, Seconds};
 
 /// The mean request.
@@ -18,8 +22,12 @@ pub struct Request {
     /// Prompt tokens that no cache holds.
     pub new: f64,
     pub output: f64,
-    /// Fetching the rest from host memory, and sending the cache to a decode worker.
-    pub transfer: Seconds,
+    /// The mean square of those tokens over their squared mean: 1 where requests are alike.
+    pub unevenness: f64,
+    /// Fetching what the host tier holds of the rest.
+    pub fetch: Seconds,
+    /// Sending the cache to a decode worker.
+    pub handoff: Seconds,
 }
 
 impl Request {
@@ -72,6 +80,7 @@ pub struct Loop<'a> {
     decoding: Attending,
     prefilling: Attending,
     c: &'a Coefficients,
+    pub notes: Option<&'a Notes>,
 }
 
 impl<'a> Loop<'a> {
@@ -84,7 +93,7 @@ impl<'a> Loop<'a> {
         capacity: f64,
         c: &'a Coefficients,
     ) -> Self {
-        let (slots, room) = (f64::from(decode.worker.batch_limit()), (capacity * c[UsablePool]).max(1.0));
+        let (slots, room) = (f64::from(decode.worker.batch_limit()), capacity.max(1.0));
         Self {
             decode,
             prefill,
@@ -94,6 +103,7 @@ impl<'a> Loop<'a> {
             decoding: decode.steps.decoding(request.context()),
             prefilling: prefill.unwrap_or(decode).steps.prefilling(request.input - request.new, request.new),
             c,
+            notes: None,
         }
     }
 
@@ -120,7 +130,8 @@ impl<'a> Loop<'a> {
         let others = (1.0 - 1.0 / in_flight).max(0.0);
         let neighbours = decoding * others / f64::from(self.decode.worker.count);
         let batch = self.decode_batch(neighbours);
-        let step = self.decode_step(&batch, in_flight);
+        let dispatched = self.dispatched(batch, in_flight);
+        let step = self.decode.steps.time(&dispatched, c);
         let per_token = step.total() / self.accepted;
 
         let (prefill, stall) = match self.prefill {
@@ -140,15 +151,23 @@ impl<'a> Loop<'a> {
         // Pollaczek-Khinchine, continued steeply past saturation so that the root stays bracketed.
         let seen = prefill_load * others;
         let backlog = seen / (1.0 - seen).max(1e-4) + 1e3 * in_flight * (prefill_load - 1.0).max(0.0);
-        let queued = prefill.occupies * (c[Queueing] * backlog);
+        let queued = prefill.occupies * (c[Queueing] * request.unevenness * backlog);
         let front = intake(request.input, c);
         let handoff = MICROSECOND * if self.prefill.is_some() { c[HandoffUs] } else { 0.0 };
+        // A prompt arrives in the middle of the steps for which prompts are held.
+        let admission = c[AdmissionSteps] + held_steps(self.prefill.unwrap_or(self.decode).worker, c) / 2.0;
         let ttft = front
             + queued
             + prefill.lasts
-            + request.transfer
+            + request.fetch
+            + request.handoff
             + handoff
-            + step.total() * (c[AdmissionSteps] * others);
+            + step.total() * (admission * others);
+        if let Some(notes) = self.notes {
+            notes.decode.set(dispatched);
+        }
+        note!(self.notes, decoding, others, neighbours, backlog, admission, intake = front, parts = ttft);
+        note!(self.notes, lasts = prefill.lasts, occupies = prefill.occupies);
         State { rate, ttft, queued, tpot, stall, batch: batch.seqs, step, prefill_load, cap: None }
     }
 
@@ -165,33 +184,33 @@ impl<'a> Loop<'a> {
     }
 
     /// A mean batch lies between two whole ones, each with its own graph.
-    fn decode_step(&self, batch: &Batch, in_flight: f64) -> StepTime {
-        let Station { worker, steps } = self.decode;
+    fn dispatched(&self, batch: Batch, in_flight: f64) -> Batch {
+        let worker = self.decode.worker;
         let whole =
             |seqs: f64| worker.graphs.decode((seqs as u32).min(worker.batch_limit()) * worker.width());
         let (below, above, part) = (whole(batch.seqs), whole(batch.seqs.ceil()), batch.seqs.fract());
         let padded = f64::from(below.padded) * (1.0 - part) + f64::from(above.padded) * part;
-        let time = |mode| steps.time(&Batch { padded, mode, ..*batch }, self.c);
-        if worker.graphs.exact_only {
+        let modes = if worker.graphs.exact_only {
             let fullest = (in_flight / f64::from(worker.ranks())).min(self.limit.0).max(batch.seqs).ceil();
             let captured = share_captured(fullest, batch.seqs, |seqs| whole(seqs).mode == GraphMode::Full);
-            time(GraphMode::Eager).mixed_with(time(GraphMode::Full), captured)
-        } else if below.mode == above.mode {
-            time(below.mode)
+            Modes { piecewise: 0.0, eager: 1.0 - captured }
         } else {
-            time(below.mode).mixed_with(time(above.mode), part)
-        }
+            Modes::from(below.mode).mixed_with(above.mode.into(), part)
+        };
+        Batch { padded, modes, ..batch }
     }
 
     /// Prefill on a worker that also decodes. As many prompts arrive in a step as requests finish in it.
     fn shared_prefill(&self, decodes: &Batch, plain_step: Seconds, neighbours: f64) -> Prefill {
         let worker = self.decode.worker;
-
         let prompts = together(bunching(worker, self.c) * neighbours * self.accepted / self.request.output);
         let (lasts, steps) = self.prefill_pass(self.decode, prompts, worker.mixes_prefill.then_some(decodes));
         let decoded = if worker.mixes_prefill { plain_step * steps } else { Seconds::ZERO };
+        let between =
+            if worker.scheduling.spaces_chunks { worker.scheduling.prefill_interval - 1.0 } else { 0.0 };
+        note!(self.notes, between);
         Prefill {
-            lasts,
+            lasts: lasts + plain_step * (between * (steps - 1.0) * neighbours.min(1.0)),
             occupies: (lasts - decoded).max(Seconds::ZERO) / (prompts * f64::from(worker.layout.pp)),
         }
     }
@@ -208,7 +227,9 @@ impl<'a> Loop<'a> {
         let extra = (full_pass - alone).max(Seconds::ZERO) / (full - 1.0).max(1.0);
         let arrivals = rate / f64::from(worker.count * worker.layout.pp);
         let lasts = (alone.0 / (1.0 - arrivals * extra.0).max(1e-3)).min(full_pass.0);
-        Prefill { lasts: Seconds(lasts), occupies: full_pass / (full * f64::from(worker.layout.pp)) }
+        let occupies = full_pass / (full * f64::from(worker.layout.pp));
+        note!(self.notes, extra);
+        Prefill { lasts: Seconds(lasts), occupies }
     }
 
     /// The time and the steps that `prompts` take together, in chunks of the token budget.
@@ -216,19 +237,26 @@ impl<'a> Loop<'a> {
         let Station { worker, steps } = station;
         let on_busiest = busiest(prompts, worker.layout.dp, self.c[RankImbalance]);
         let tokens = on_busiest * self.request.new;
-        let count = (tokens / f64::from(worker.token_budget)).max(1.0);
+        let of_one =
+            worker.scheduling.long_prefill_limit.map_or(1.0, |limit| self.request.new / f64::from(limit));
+        let count = (tokens / f64::from(worker.token_budget)).max(of_one).max(1.0);
         let (seqs, all_decodes, attending) =
             decodes.map(|batch| (batch.seqs, batch.all_tokens, batch.attention)).unwrap_or_default();
-        let (padded, mode) = mixed_graph(&worker.graphs, tokens / count + seqs * steps.width);
+        let (padded, modes) =
+            mixed_graph(&worker.graphs, tokens / count + seqs * steps.width, self.request.unevenness);
         let batch = Batch {
             seqs,
             prefill_tokens: tokens / count,
             padded,
             all_tokens: prompts * self.request.new / count + all_decodes,
             attention: self.prefilling.times(on_busiest / count).plus(attending),
-            mode,
+            modes,
         };
-        (steps.time(&batch, self.c).total() * count + MICROSECOND * (self.c[PromptUs] * on_busiest), count)
+        let time = steps.time(&batch, self.c).total() * count + MICROSECOND * (self.c[PromptUs] * on_busiest);
+        if let Some(notes) = self.notes {
+            notes.passes.borrow_mut().push(Pass { batch, prompts, on_busiest, steps: count, time });
+        }
+        (time, count)
     }
 }
 
@@ -247,14 +275,31 @@ pub fn intake(input: f64, c: &Coefficients) -> Seconds {
 
 /// Steps for which a worker that is decoding gathers prompts before it lets them in.
 pub fn bunching(worker: &Worker, c: &Coefficients) -> f64 {
-    c[if worker.layout.dp > 1 { RankBunching } else { Bunching }]
+    c[if worker.layout.dp > 1 { RankBunching } else { Bunching }] + held_steps(worker, c)
 }
 
-/// Real prompts vary around the mean one, so padding is averaged over three lengths.
-fn mixed_graph(graphs: &Graphs, tokens: f64) -> (f64, GraphMode) {
-    let padding =
-        |scale: f64| f64::from(graphs.mixed((tokens * scale).ceil() as u32).padded) / (tokens * scale).ceil();
-    (tokens * (padding(0.79) + padding(1.0) + padding(1.26)) / 3.0, graphs.mixed(tokens as u32).mode)
+/// Those of the steps that its scheduler adds on purpose. Its flags state the most.
+fn held_steps(worker: &Worker, c: &Coefficients) -> f64 {
+    let for_ranks = if worker.layout.dp > 1 { worker.scheduling.rank_wait } else { 0.0 };
+    let unstated = if worker.layout.dp > 1 { c[RankHeldSteps] } else { 0.0 };
+    c[HeldShare] * (worker.scheduling.prefill_interval - 1.0 + for_ranks) + unstated
+}
+
+/// The padded tokens and the graphs of steps that hold a prefill, whose sizes are lognormal around `tokens`.
+fn mixed_graph(graphs: &Graphs, tokens: f64, unevenness: f64) -> (f64, Modes) {
+    let largest = graphs.largest_mixed();
+    if largest == 0 {
+        return (tokens, GraphMode::Eager.into());
+    }
+    // Even requests of one nominal length differ, and so do the decodes beside them.
+    let spread = unevenness.ln().max(0.0).sqrt().hypot(SHORTEST_LENGTH.ln());
+    let padding = |z: f64| {
+        let size = (tokens * (z * spread).exp()).ceil();
+        f64::from(graphs.mixed(size as u32).padded) / size
+    };
+    let too_large = normal_tail((f64::from(largest) / tokens).ln() / spread + spread / 2.0);
+    let modes = Modes::from(graphs.mixed(largest).mode).mixed_with(GraphMode::Eager.into(), too_large);
+    (tokens * (padding(-1.0) + padding(0.0) + padding(1.0)) / 3.0, modes)
 }
 
 /// The share of steps whose exact size has a graph, when a Poisson number of the `fullest` batch is not decoding.

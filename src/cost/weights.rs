@@ -280,7 +280,7 @@ pub fn checkpoint_size(model: &Model, checkpoint: &Checkpoint) -> Bytes {
     let hidden = f64::from(model.hidden);
     let size = |(attention, ffn, formats)| {
         let layers = WeightBytes::of_layers(
-            &Stack { hidden, attention, ffn, formats },
+            &Stack { hidden, vocab: model.vocab.into(), attention, ffn, formats },
             Layout::tensor_parallel(1),
             &Loading::default(),
             1,

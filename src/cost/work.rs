@@ -10,17 +10,44 @@ use crate::catalog::{Attention, Ffn, Format, Gpu};
 use crate::deployment::{Cache, Layout};
 use crate::units::{Bytes, Flops, Seconds};
 
-/// Time at peak rates: for memory traffic and for arithmetic.
+/// Memory traffic, as its time at the peak bandwidth, and arithmetic.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Demand {
     pub memory: Seconds,
-    pub math: Seconds,
+    pub math: Math,
+}
+
+/// Operations, and their time at the peak rates of their formats.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Math {
+    pub flops: f64,
+    pub time: Seconds,
+}
+
+impl Math {
+    fn new(flops: f64, gpu: &Gpu, format: Format) -> Self {
+        Self { flops, time: Flops(flops) / gpu.peak(format) }
+    }
+}
+
+impl Add for Math {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self { flops: self.flops + other.flops, time: self.time + other.time }
+    }
+}
+
+impl Mul<f64> for Math {
+    type Output = Self;
+    fn mul(self, count: f64) -> Self {
+        Self { flops: self.flops * count, time: self.time * count }
+    }
 }
 
 impl Demand {
     /// `t = hypot(memory / bandwidth share, math / compute share)`: the two overlap, but not fully.
     pub fn time(self, bandwidth_share: f64, compute_share: f64) -> Seconds {
-        let (memory, math) = (self.memory.0 / bandwidth_share, self.math.0 / compute_share);
+        let (memory, math) = (self.memory.0 / bandwidth_share, self.math.time.0 / compute_share);
         Seconds((memory * memory + math * math).sqrt())
     }
 }
@@ -60,7 +87,7 @@ struct Reach {
     limit: f64,
     /// For each token of context: read once a sequence, computed once a query token.
     decode: Demand,
-    prefill_math: Seconds,
+    prefill_math: Math,
 }
 
 #[derive(Clone, Debug)]
@@ -81,10 +108,10 @@ pub struct Work {
 }
 
 impl Work {
-    pub fn new(stack: &Stack, vocab: u32, gpu: &Gpu, layout: Layout, cache: &Cache) -> Self {
+    pub fn new(stack: &Stack, gpu: &Gpu, layout: Layout, cache: &Cache) -> Self {
         let matmul = |params: f64, format: Format| Demand {
             memory: format.size() * params / gpu.bandwidth(),
-            math: Flops(2.0 * params) / gpu.peak(format),
+            math: Math::new(2.0 * params, gpu, format),
         };
         let matrices = dense_matrices(stack, layout.tp);
         let experts = stack.ffn.iter().find_map(Ffn::moe).map(|moe| {
@@ -112,7 +139,7 @@ impl Work {
                 .iter()
                 .map(|matrix| matmul(matrix.params, matrix.format))
                 .fold(Demand::default(), Add::add),
-            head: matmul(f64::from(vocab) * stack.hidden / f64::from(layout.tp), Format::Bf16),
+            head: matmul(stack.vocab * stack.hidden / f64::from(layout.tp), Format::Bf16),
             experts,
             token: Bytes(2.0) * stack.hidden,
             reaches: Vec::with_capacity(6),
@@ -125,7 +152,7 @@ impl Work {
     fn add_attention(&mut self, group: &Attention, gpu: &Gpu, layout: Layout, cache: &Cache) {
         let layers = f64::from(group.layers());
         let heads = f64::from(group.heads()) / f64::from(layout.tp);
-        let math = |flops: f64| Flops(flops) / gpu.peak(Format::Bf16);
+        let math = |flops: f64| Math::new(flops, gpu, Format::Bf16);
         let read = |bytes: Bytes| bytes / f64::from(layout.dcp) / gpu.bandwidth();
         let entry = read(kv::entry(group, cache, layout.tp));
         // `dims` are the widths of a key and a value together, in decode and in prefill.
@@ -179,10 +206,11 @@ impl Work {
         if let Some(indexer) = group.indexer() {
             // Every rank scores with all of the indexer's heads, in fp8.
             let scoring =
-                Flops(2.0 * f64::from(indexer.heads) * f64::from(indexer.dim)) / gpu.peak(Format::Fp8);
-            let decode =
-                Demand { memory: read(kv::index_entry(group, cache)), math: scoring / f64::from(layout.dcp) }
-                    * (f64::from(group.indexer_layers()) / pooling);
+                Math::new(2.0 * f64::from(indexer.heads) * f64::from(indexer.dim), gpu, Format::Fp8);
+            let decode = Demand {
+                memory: read(kv::index_entry(group, cache)),
+                math: scoring * (1.0 / f64::from(layout.dcp)),
+            } * (f64::from(group.indexer_layers()) / pooling);
             self.reaches.push(Reach { limit: f64::INFINITY, decode, prefill_math: decode.math });
         }
     }

@@ -93,6 +93,12 @@ impl Graphs {
         self.next(sizes, tokens).map_or(eager, |padded| Dispatch { padded, mode })
     }
 
+    /// Tokens in the largest graph that such a batch can count on.
+    pub fn largest_mixed(&self) -> u32 {
+        let sizes = if self.full_serves_prefill { &self.full } else { &self.piecewise };
+        if self.exact_only { 0 } else { sizes.last().copied().unwrap_or(0) }
+    }
+
     /// Every size that a decode batch can run at, in the engine's unit.
     pub fn sizes(&self, width: u32) -> Vec<u32> {
         let piecewise = self.piecewise.iter().filter(|_| !self.piecewise_prefill_only);

@@ -1,7 +1,7 @@
 //! The kernels that a launch chose. Their names are only keys into the calibration.
 
 /// A backend is `None` where the engine chooses. Names hold only `a-z`, `0-9` and `_`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Kernels {
     pub attention: Option<String>,
     pub experts: Option<String>,
@@ -9,12 +9,4 @@ pub struct Kernels {
     pub exchange: Option<String>,
     /// Whether the router's choice is replaced by a uniform one, as in some benchmarks.
     pub uniform_routing: bool,
-    /// False where the launch turns off a compiler that would have fused the model's small kernels.
-    pub compiled: bool,
-}
-
-impl Default for Kernels {
-    fn default() -> Self {
-        Self { attention: None, experts: None, exchange: None, uniform_routing: false, compiled: true }
-    }
 }

@@ -26,7 +26,7 @@ pub use memory::{
 pub use scheduling::Scheduling;
 pub use worker::{Draft, Edit, Effect, Knob, Objection, Origin, Role, Topic, Unread, Worker};
 
-use crate::catalog::{Checkpoint, Gpu, Model, Traits};
+use crate::catalog::{Checkpoint, Day, Gpu, Model, Traits};
 use crate::units::Bytes;
 
 #[derive(Clone, Debug)]
@@ -37,6 +37,10 @@ pub struct Deployment {
     pub host: Host,
     /// Only a key into the calibration; no formula reads it.
     pub engine: &'static str,
+    /// When that engine was built, where known. It too is only a key.
+    pub built: Option<Day>,
+    /// Whether a well-tuned recipe stands in for one that is not known.
+    pub assumed_flags: bool,
     /// One aggregated pool, or prefill and decode.
     pub workers: Vec<Worker>,
     /// GPUs that count toward the total but that no worker uses.
@@ -57,12 +61,19 @@ pub struct Host {
 impl Deployment {
     pub fn traits(&self) -> Traits<'_> {
         let (model, precision) = (&self.model.name, self.checkpoint.precision());
+        let kernels = self.decoder().map(|pool| &self.workers[pool].kernels);
         Traits {
             gpu: &self.gpu,
             engine: self.engine,
             model,
             precision,
             disaggregated: self.decoder() != self.prefiller(),
+            agentic: self.serves_sessions(),
+            assumed_flags: self.assumed_flags,
+            attention: kernels.and_then(|kernels| kernels.attention.as_deref()),
+            experts: kernels.and_then(|kernels| kernels.experts.as_deref()),
+            exchange: kernels.and_then(|kernels| kernels.exchange.as_deref()),
+            built: self.built,
         }
     }
 

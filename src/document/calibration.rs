@@ -8,7 +8,7 @@ use super::{LedgerTerms, name_of};
 use crate::cost::gpu_memory::Ledger;
 use crate::error::Error;
 use crate::fit::memory::Correction;
-use crate::fit::{Miss, Sample, study};
+use crate::fit::{Measured, Miss, Sample, study};
 use crate::plan::backtest;
 use crate::results::Pools;
 
@@ -55,6 +55,26 @@ pub struct Fit {
     pub worst: Vec<WorstRow>,
     /// The rows that could not be fitted.
     pub dropped: Vec<DroppedRow>,
+    /// With the calibration in use until now.
+    pub stages_before: Stages,
+    /// With the new one.
+    pub stages: Stages,
+    /// The rows that were fitted as their recipes.
+    pub with_recipe: usize,
+    /// Those that name a recipe, but were fitted without it.
+    pub without_recipe: Vec<DroppedRow>,
+}
+
+/// The errors of what the speed follows from. Null where no row measured it.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Stages {
+    /// Of the mean prompt of sessions.
+    pub mean_input: Option<Errors>,
+    /// Of the share of prompt tokens that the GPU's cache lacks, plus 0.1.
+    pub gpu_misses: Option<Errors>,
+    /// Of the time of one decode step.
+    pub step: Option<Errors>,
 }
 
 /// The errors of each figure. Null where no row measured it.
@@ -89,6 +109,8 @@ pub struct Interval {
     pub aggregated: f64,
     /// With separate pools.
     pub disaggregated: f64,
+    /// For sessions. Null where they take the other two.
+    pub agentic: Option<f64>,
 }
 
 /// Forecasts of groups of rows, each from the other rows alone.
@@ -99,7 +121,9 @@ pub struct Validation {
     pub holdout: String,
     /// Of all rows.
     pub overall: Score,
-    /// By GPU, engine, serving mode and workload.
+    /// Likewise.
+    pub stages: Stages,
+    /// By GPU, engine, serving mode, workload and whether the flags are known.
     pub by: IndexMap<&'static str, IndexMap<String, Score>>,
 }
 
@@ -244,16 +268,19 @@ impl Fit {
         study: &study::Study,
         backtest: backtest::Backtest,
         not_held_out: &[crate::fit::validation::Holdout],
-        dropped: &[Error],
+        measured: &Measured,
     ) -> Self {
         let intervals = study.calibration.intervals.iter().map(|(novelty, it)| {
-            (novelty.name(), Interval { aggregated: it.aggregated, disaggregated: it.disaggregated })
+            (
+                novelty.name(),
+                Interval { aggregated: it.aggregated, disaggregated: it.disaggregated, agentic: it.agentic },
+            )
         });
-        let dropped = dropped.iter().map(|Error { cause, at, .. }| DroppedRow {
+        let listed = |Error { cause, at, .. }: &Error| DroppedRow {
             file: at.as_ref().and_then(|at| at.path()).map(String::from),
             line: at.as_ref().map(|at| at.line),
             reason: cause.clone(),
-        });
+        };
         Self {
             before: Accuracy::new(study.before),
             after: Accuracy::new(study.after),
@@ -262,16 +289,32 @@ impl Fit {
             backtest: Backtest::new(backtest),
             not_held_out: not_held_out.iter().map(name_of).collect(),
             worst: study.worst.iter().map(|(sample, miss)| WorstRow::new(sample, miss)).collect(),
-            dropped: dropped.collect(),
+            dropped: measured.dropped.iter().map(listed).collect(),
+            stages_before: Stages::new(study.stages_before),
+            stages: Stages::new(study.stages),
+            with_recipe: measured.samples.iter().filter(|sample| sample.has_recipe()).count(),
+            without_recipe: measured.without_recipe.iter().map(listed).collect(),
         }
     }
 }
 
 impl Accuracy {
     pub(crate) fn new(errors: study::Accuracy) -> Self {
-        let copy = |study::Errors { rows, median, p90 }| Errors { rows, median, p90 };
-        let [throughput, tpot, ttft] = errors.map(|errors| errors.map(copy));
+        let [throughput, tpot, ttft] = errors.map(Errors::new);
         Self { throughput, tpot, ttft }
+    }
+}
+
+impl Errors {
+    fn new(errors: Option<study::Errors>) -> Option<Self> {
+        errors.map(|study::Errors { rows, median, p90 }| Self { rows, median, p90 })
+    }
+}
+
+impl Stages {
+    fn new(study::Stages { mean_input, gpu_misses, step }: study::Stages) -> Self {
+        let [mean_input, gpu_misses, step] = [mean_input, gpu_misses, step].map(Errors::new);
+        Self { mean_input, gpu_misses, step }
     }
 }
 
@@ -285,7 +328,12 @@ impl Validation {
         let by = validation.slices.iter().map(|(facet, scores)| {
             (*facet, scores.iter().map(|(name, one)| (name.to_string(), score(one))).collect())
         });
-        Self { holdout: name_of(&validation.holdout), overall: score(&validation.overall), by: by.collect() }
+        Self {
+            holdout: name_of(&validation.holdout),
+            overall: score(&validation.overall),
+            stages: Stages::new(validation.stages),
+            by: by.collect(),
+        }
     }
 }
 

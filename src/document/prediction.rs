@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{GpuMemory, HostMemory, Layout, PointId, RowId, SCHEMA, Skipped, Start, point};
+use super::{Derivation, GpuMemory, HostMemory, Layout, PointId, RowId, SCHEMA, Skipped, Start, point};
 use crate::cost::Assessment;
 use crate::cost::forecast;
 use crate::error::Result;
@@ -60,6 +60,9 @@ pub struct PredictedPoint {
     /// Absent without a load, and where the point does not start.
     #[serde(flatten)]
     pub forecast: Option<Forecast>,
+    /// With `--explain`, how the figures come about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Derivation>,
     #[serde(flatten)]
     #[schemars(skip)]
     no_speed: Option<NoSpeed>,
@@ -198,7 +201,7 @@ pub struct RowAnswer {
     pub speed: Speed,
     /// `measured_stack`, `new_stack`, `new_pair` or `new_model_or_gpu`.
     pub novelty: String,
-    /// The chance that a turn finds its prefix on the GPU. Null for fixed lengths.
+    /// The share of prompt tokens found on a GPU, as the server counts it. Null for fixed lengths.
     pub gpu_cache_hit: Option<f64>,
     /// How the row lies outside what was measured.
     pub extrapolation: Vec<String>,
@@ -209,6 +212,14 @@ pub struct RowAnswer {
 impl Predictions {
     pub(crate) fn new(answers: &[Studied]) -> Self {
         let (points, skipped) = point::split(answers, PredictedPoint::new);
+        Self { schema: SCHEMA, points, skipped, before: None }
+    }
+
+    pub(crate) fn explained(answers: &[Studied]) -> Self {
+        let (points, skipped) = point::split(answers, |id, study| PredictedPoint {
+            explanation: Some(Derivation::new(study)),
+            ..PredictedPoint::new(id, study)
+        });
         Self { schema: SCHEMA, points, skipped, before: None }
     }
 }
@@ -240,6 +251,7 @@ impl PredictedPoint {
             extrapolation: extrapolation::reasons(assessment),
             assumptions: deployment.assumptions.clone(),
             workers: workers.collect(),
+            explanation: None,
             forecast: assessment.forecast.as_ref().map(|it| Forecast::new(it, assessment.interval)),
         }
     }
@@ -298,7 +310,7 @@ impl RowAnswer {
         let forecast = assessment.forecast.as_ref()?;
         Some(Self {
             speed: Speed::new(forecast, assessment.interval),
-            gpu_cache_hit: assessment.system.deployment.serves_sessions().then_some(forecast.gpu_hit),
+            gpu_cache_hit: assessment.system.deployment.serves_sessions().then_some(forecast.cached_on_gpu),
             novelty: assessment.novelty.name(),
             extrapolation: extrapolation::reasons(assessment),
             assumptions: assessment.system.deployment.assumptions.clone(),

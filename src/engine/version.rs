@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::catalog::Day;
+
 /// Without a `v`, a tag that starts higher is a version of ROCm or CUDA, or a year.
 const LARGEST_BARE_MAJOR: u32 = 5;
 /// What a release's tag may say beside its version, without their numbers.
@@ -72,6 +74,8 @@ pub struct Release {
     pub(super) candidate: Option<u32>,
     /// Why these rules, where they are not those of a named version.
     pub assumed: Option<String>,
+    /// About when the engine was built, where anything tells.
+    pub built: Option<Day>,
     /// Whether the image is a nightly, a fork or a model's own build.
     is_own_build: bool,
 }
@@ -114,6 +118,13 @@ impl History {
         minors().any(|known| known <= minor) && minors().any(|known| known >= minor)
     }
 
+    /// The day of the latest dated release up to this one. A version after all of them has none.
+    fn first_day(&self, named: Version) -> Option<u32> {
+        let later = self.dated.iter().position(|(_, version)| *version >= named)?;
+        let is_listed = self.dated[later].1 == named;
+        Some(self.dated[if is_listed { later } else { later.saturating_sub(1) }].0)
+    }
+
     pub fn release(&self, engine: &str, clues: Clues) -> Release {
         let tag = clues.image.and_then(tag_of);
         let release = |version: Version, why: Option<&str>| Release {
@@ -121,6 +132,7 @@ impl History {
             named: None,
             candidate: None,
             assumed: why.map(|why| format!("{engine} {version}, {why}")),
+            built: tag.and_then(date_in).or(clues.date).map(Day),
             is_own_build: tag.is_some_and(|tag| !is_release_tag(tag, engine)),
         };
         if let Some(Named { version: named, candidate }) =
@@ -130,6 +142,7 @@ impl History {
             return Release {
                 named: Some(named),
                 candidate,
+                built: tag.and_then(date_in).or(self.first_day(named)).or(clues.date).map(Day),
                 ..release(named.min(self.newest), why.as_deref())
             };
         }

@@ -4,6 +4,7 @@
 //! stack. Conjugate gradients solve it without ever forming the whole.
 
 use nalgebra::{SMatrix, SVector};
+use rayon::prelude::*;
 
 /// For `N` coefficients.
 type Vector<const N: usize> = SVector<f64, N>;
@@ -11,8 +12,8 @@ type Matrix<const N: usize> = SMatrix<f64, N, N>;
 
 /// What the rows of one stack say about its coefficients.
 pub struct Evidence<'a, const N: usize> {
-    /// The factors that add up to those coefficients.
-    pub factors: &'a [usize],
+    /// The factors that add up to those coefficients, each with the times that it applies.
+    pub factors: &'a [(usize, f64)],
     pub curvature: Matrix<N>,
     pub gradient: Vector<N>,
 }
@@ -32,26 +33,30 @@ pub fn solve<const N: usize>(
         matrix.cholesky().map_or_else(Matrix::<N>::identity, |factored| factored.inverse())
     };
     let summed = |stack: &Evidence<N>, values: &[Vector<N>]| {
-        stack.factors.iter().map(|factor| values[*factor]).sum::<Vector<N>>()
+        stack.factors.iter().map(|(factor, power)| values[*factor] * *power).sum::<Vector<N>>()
     };
     let factors = |pulls: &[Vector<N>]| {
         let mut sums = vec![Vector::<N>::zeros(); variances.len()];
-        evidence
-            .iter()
-            .zip(pulls)
-            .for_each(|(stack, pull)| stack.factors.iter().for_each(|factor| sums[*factor] += pull));
+        for (stack, pull) in evidence.iter().zip(pulls) {
+            stack.factors.iter().for_each(|(factor, power)| sums[*factor] += pull * *power);
+        }
         sums.iter().zip(variances).map(|(sum, variance)| sum.component_mul(variance)).collect::<Vec<_>>()
     };
-    let noise: Vec<Matrix<N>> =
-        evidence.iter().map(|stack| inverse(stack.curvature + Matrix::<N>::identity() * damping)).collect();
-    let stacks = || evidence.iter().zip(&noise);
+    let noise: Vec<Matrix<N>> = evidence
+        .par_iter()
+        .map(|stack| inverse(stack.curvature + Matrix::<N>::identity() * damping))
+        .collect();
+    let stacks = || evidence.par_iter().zip(&noise);
     let apply = |pulls: &[Vector<N>]| {
         let values = factors(pulls);
         stacks().zip(pulls).map(|((stack, noise), pull)| noise * pull + summed(stack, &values)).collect()
     };
     // Most of a stack's prior variance is shared with others, so only a part of it goes on the diagonal.
-    let diagonal = stacks()
-        .map(|(stack, noise)| inverse(noise + Matrix::<N>::from_diagonal(&(summed(stack, variances) * 0.2))));
+    let diagonal = stacks().map(|(stack, noise)| {
+        let variance: Vector<N> =
+            stack.factors.iter().map(|(factor, power)| variances[*factor] * power.powi(2)).sum();
+        inverse(noise + Matrix::<N>::from_diagonal(&(variance * 0.2)))
+    });
     let wanted = stacks().map(|(stack, noise)| summed(stack, current) - noise * stack.gradient);
     factors(&conjugate_gradients(apply, &diagonal.collect::<Vec<_>>(), wanted.collect()))
 }
@@ -61,13 +66,14 @@ fn conjugate_gradients<const N: usize>(
     inverse_diagonal: &[Matrix<N>],
     mut residual: Vec<Vector<N>>,
 ) -> Vec<Vector<N>> {
-    let precondition =
-        |vectors: &[Vector<N>]| inverse_diagonal.iter().zip(vectors).map(|(m, v)| m * v).collect::<Vec<_>>();
+    let precondition = |vectors: &[Vector<N>]| {
+        inverse_diagonal.par_iter().zip(vectors).map(|(m, v)| m * v).collect::<Vec<_>>()
+    };
     let dot = |a: &[Vector<N>], b: &[Vector<N>]| a.iter().zip(b).map(|(a, b)| a.dot(b)).sum::<f64>();
     let mut solution = vec![Vector::<N>::zeros(); residual.len()];
     let mut direction = precondition(&residual);
     let mut size = dot(&residual, &direction);
-    let enough = 1e-9 * size;
+    let enough = 1e-7 * size;
     for _ in 0..500 {
         if size <= enough {
             break;
@@ -95,7 +101,7 @@ mod tests {
     fn two_factors_share_a_correction_in_proportion_to_their_variances() {
         // Exact evidence that the sum is 1 too low.
         let stack = Evidence::<2> {
-            factors: &[0, 1],
+            factors: &[(0, 1.0), (1, 1.0)],
             curvature: Matrix::identity() * 1e6,
             gradient: Vector::repeat(-1e6),
         };

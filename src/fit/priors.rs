@@ -12,12 +12,24 @@ use crate::source::File;
 pub struct Priors {
     pub coefficients: BTreeMap<Coefficient, Belief>,
     levels: Vec<Level>,
-    /// The miss in log throughput at which a row counts half.
-    pub noise: f64,
-    pub ttft_noise: f64,
+    pub noise: Noise,
     /// A stack with this many rows has rows of weight 1.
     pub usual_rows: f64,
     pub agentic_weight: f64,
+    /// Of each fit of a row that is fitted both with and without its recipe.
+    pub twice_fitted_weight: f64,
+}
+
+/// The misses, on the log scale, at which a figure counts half.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Noise {
+    pub speed: f64,
+    pub ttft: f64,
+    pub tail: f64,
+    pub hits: f64,
+    pub length: f64,
+    pub step: f64,
+    pub eager_step: f64,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -32,6 +44,9 @@ pub struct Belief {
 pub(super) struct Level {
     traits: Vec<Trait>,
     scale: f64,
+    /// The coefficients that have factors at this level, if not all do.
+    #[serde(default)]
+    only: Vec<Coefficient>,
 }
 
 impl Level {
@@ -46,8 +61,11 @@ impl Priors {
         parse(&File::new("data/priors.yaml", include_str!("../../data/priors.yaml")))
     }
 
-    /// How much each of [`LEVELS`] may vary.
-    pub fn scales(&self) -> [f64; LEVELS.len()] {
-        LEVELS.map(|traits| Level::scale_of(&self.levels, traits))
+    /// The standard deviation of a coefficient's factors at one of [`LEVELS`].
+    pub fn spread(&self, level: usize, coefficient: Coefficient) -> f64 {
+        let listed = self.levels.iter().filter(|it| it.traits == LEVELS[level]);
+        let scale =
+            listed.filter(|it| it.only.is_empty() || it.only.contains(&coefficient)).map(|it| it.scale);
+        scale.fold(0.0, f64::max) * self.coefficients.get(&coefficient).map_or(0.0, |belief| belief.factor)
     }
 }

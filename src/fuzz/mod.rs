@@ -128,7 +128,7 @@ fn logs(file: &std::sync::Arc<File>) -> usize {
 
 fn rows(file: &std::sync::Arc<File>) -> usize {
     let rows = results::read(file, &CATALOG).unwrap_or_default();
-    let samples = rows.iter().take(JUDGED).filter_map(|row| Sample::new(row, &CATALOG).ok());
+    let samples = rows.iter().take(JUDGED).filter_map(|row| Sample::new(row, None, &CATALOG).ok());
     let assess = |sample: Sample| {
         assert_finite(&sample.measured);
         assert_sound(&Oracle::new(&CATALOG).assess(sample.system.deployment));

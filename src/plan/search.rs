@@ -7,7 +7,6 @@ use super::choice::{self, Budget};
 use super::climb::{self, Climb};
 use super::frontier::Spot;
 use super::{HostTier, LadderCost, Plan, PlannedPoint, Rejection, Request, layouts, pools};
-use crate::advise::WORTH_A_CHANGE;
 use crate::advise::draft::{self, BreakEven, LONGEST_TRIED};
 use crate::cost::acceptance::RuleOfThumb;
 use crate::deployment::{HostSize, Layout, Role, Worker};
@@ -15,6 +14,9 @@ use crate::engine::Settings;
 use crate::plan::tuner::{Tuned, Tuner};
 use crate::recipe::OFFLOAD_CEILING_MIB;
 use crate::units::MIB;
+
+/// Points share a draft length only to be easier to read, which is worth no more than this.
+const SHARED_DRAFT_LOSS: f64 = 0.005;
 
 /// How far to look for a setup that would work, when nothing fits.
 const LARGEST_SUGGESTION: u32 = 128;
@@ -111,7 +113,7 @@ fn finish_arm(request: &Request, members: &[&Candidate]) -> Vec<PlannedPoint> {
     };
     let arm: Vec<Candidate> = members.iter().map(widen).collect();
     let lengths =
-        draft::arms(&arm.iter().map(|it| it.allowed.as_slice()).collect::<Vec<_>>(), WORTH_A_CHANGE);
+        draft::arms(&arm.iter().map(|it| it.allowed.as_slice()).collect::<Vec<_>>(), SHARED_DRAFT_LOSS);
     arm.iter().zip(lengths).filter_map(|(candidate, len)| finish(request, candidate, len)).collect()
 }
 

@@ -2,9 +2,9 @@
 
 use crate::advise::draft::{self, BreakEven, DraftOption};
 use crate::advise::host_pool;
+use crate::cost::bill::StepTime;
 use crate::cost::gpu_memory::Ledger;
 use crate::cost::padding::Padding;
-use crate::cost::step::StepTime;
 use crate::deployment::Draft;
 use crate::study::{PoolStudy, Study, Vary};
 use crate::units::Bytes;

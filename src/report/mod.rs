@@ -4,6 +4,7 @@ pub mod calibration;
 pub mod change;
 pub mod comment;
 mod edit;
+mod explanation;
 pub mod figures;
 pub mod findings;
 pub mod fixes;

@@ -3,7 +3,7 @@
 use super::terminal::{assumed, labelled};
 use super::what_if::{self, Figures};
 use super::wording::duration;
-use super::{Table, ledger, names};
+use super::{Table, explanation, ledger, names};
 use crate::document::{Forecast, GpuMemory, PredictedPoint, PredictedWorkers, Predictions, Speed, Start};
 
 pub(super) const HEADLINE: [&str; 6] =
@@ -14,7 +14,10 @@ pub(super) fn headline(speed: Speed) -> [f64; 6] {
 }
 
 pub fn text(document: &Predictions) -> String {
-    let points = document.points.iter().map(|point| (&point.id, point_text(point)));
+    let points = document.points.iter().map(|point| {
+        let working = point.explanation.as_ref().map(explanation::text).unwrap_or_default();
+        (&point.id, point_text(point) + &working)
+    });
     names::text(points, &document.skipped) + &what_if::text(document.before.as_deref(), document, figures)
 }
 

@@ -1,8 +1,11 @@
 //! One record's cells by column name, read strictly.
 
+use super::Offloading;
 use super::sheet::may_group_thousands;
+use crate::catalog::Day;
 use crate::error::{Error, Result};
 use crate::source::Span;
+use crate::units::Bytes;
 
 pub struct Fields<'a> {
     /// Lower case.
@@ -70,6 +73,29 @@ impl Fields<'_> {
         self.parsed(name, "a whole number in a sensible range", |text| {
             self.number(text).filter(within).map(|n| n as u32)
         })
+    }
+
+    pub fn share(&self, name: &str) -> Result<Option<f64>> {
+        self.parsed(name, "a share from 0 to 1", |text| self.number(text).filter(|n| (0.0..=1.0).contains(n)))
+    }
+
+    pub fn day(&self, name: &str) -> Result<Option<Day>> {
+        self.parsed(name, "a date such as 2026-08-16", |text| text.parse().ok())
+    }
+
+    /// A host tier, with its memory in GB. Zero stands for a size that is not known.
+    pub fn offloading(&self, backend: &str, memory: &str) -> Result<Offloading> {
+        let gb = if self.is_zero(memory) { None } else { self.positive(memory)? };
+        Ok(Offloading {
+            backend: self.text(backend).map(str::to_lowercase),
+            memory: gb.map(|gb| Bytes(gb * 1e9)),
+        })
+    }
+
+    /// The hit rates on the GPU and in both tiers, from those of each tier.
+    pub fn hits(&self, gpu: &str, host: &str) -> Result<(Option<f64>, Option<f64>)> {
+        let (gpu, host) = (self.share(gpu)?, self.share(host)?);
+        Ok((gpu, gpu.zip(host).map(|(gpu, host)| (gpu + host).min(1.0))))
     }
 
     pub fn switch(&self, name: &str) -> Result<Option<bool>> {

@@ -16,6 +16,8 @@ pub fn name_of_path(path: &str) -> String {
         Some((figure, "p50")) => format!("median_{figure}"),
         Some((figure, statistic)) => format!("{statistic}_{figure}"),
         None if path == "request_metrics.throughput.per_gpu.total_tput_tps" => "tput_per_gpu".into(),
+        None if path == "request_metrics.tokens.input.mean" => "mean_input_tokens".into(),
+        None if path.starts_with("server_metrics.cache.") => path.replace("_metrics.cache.", "_"),
         None => path.strip_prefix("metrics.").unwrap_or(path).into(),
     }
 }
@@ -45,6 +47,8 @@ pub fn describe(fields: &Fields, catalog: &Catalog) -> Result<Described> {
     };
     let model = model(fields, catalog)?;
     let (pools, gpus) = topology(fields)?;
+    let offloads = is_on(&["kv_offloading", "offload_mode"]);
+    let backend = fields.first(&["kv_offload_backend.name", "kv_offload_backend"]);
     Ok(Described {
         model,
         gpu: fields.required(fields.first(&["hw", "hardware"]))?.into(),
@@ -57,7 +61,10 @@ pub fn describe(fields: &Fields, catalog: &Catalog) -> Result<Described> {
         accept_len: None,
         pools,
         gpus,
-        offloads: is_on(&["kv_offloading", "offload_mode"]),
+        offload: offloads.then(|| fields.offloading(backend, "allocated_cpu_dram_gb")).transpose()?,
+        date: fields.day("date")?,
+        image: fields.text("image").map(String::from),
+        recipe: None,
     })
 }
 
@@ -133,10 +140,14 @@ pub fn figures(fields: &Fields) -> Result<Figures> {
         }
         Ok(figure(&format!("{statistic}_intvty"))?.map(|rate| Seconds(1.0 / rate)))
     };
+    let (gpu_hit, hit) = fields.hits("server_gpu_cache_hit_rate", "server_cpu_cache_hit_rate")?;
     Ok(Figures {
         tput_per_gpu: figure("tput_per_gpu")?,
         tpot: tpot("median")?,
         tpot_p90: tpot("p90")?,
         ttft: figure("median_ttft")?.map(Seconds),
+        gpu_hit,
+        hit,
+        mean_input: figure("mean_input_tokens")?,
     })
 }

@@ -11,16 +11,18 @@ mod startup_log;
 mod table;
 #[cfg(test)]
 mod tests;
+mod timings;
 mod trace;
 
 use std::sync::Arc;
 
 pub use evidence::{Outcome, Witness};
 use fields::Fields;
-pub use row::{Described, Figures, Pools, Row, Shape};
+pub use row::{Described, Figures, Offloading, Pools, RecipeName, Row, Shape};
 pub use sessions::{Conversation, Turn};
 use sheet::Sheet;
 pub use startup_log::{Logged, StartupLog};
+pub use timings::TimedStep;
 #[cfg(any(test, fuzzing))]
 pub use trace::parse as parse_traces;
 pub use trace::read_traces;

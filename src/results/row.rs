@@ -1,8 +1,9 @@
 //! One benchmark point as results describe it: a stack, a layout and a load, but no engine flags.
 
+use crate::catalog::Day;
 use crate::error::Result;
 use crate::source::Span;
-use crate::units::Seconds;
+use crate::units::{Bytes, Seconds};
 
 #[derive(Clone, Debug)]
 pub struct Row {
@@ -29,7 +30,28 @@ pub struct Described {
     pub pools: Pools,
     /// Over all workers.
     pub gpus: Option<u32>,
-    pub offloads: bool,
+    pub offload: Option<Offloading>,
+    pub date: Option<Day>,
+    pub image: Option<String>,
+    pub recipe: Option<RecipeName>,
+}
+
+/// A tier of prefixes in host memory.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Offloading {
+    pub backend: Option<String>,
+    /// What the workers of one node were allowed.
+    pub memory: Option<Bytes>,
+}
+
+/// Where a checkout has the recipe of a row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RecipeName {
+    /// Without one, the files on disk.
+    pub rev: Option<String>,
+    pub config: String,
+    /// The entry's search-space row, without its concurrencies.
+    pub arm: Option<serde_json::Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,4 +78,8 @@ pub struct Figures {
     pub tpot: Option<Seconds>,
     pub tpot_p90: Option<Seconds>,
     pub ttft: Option<Seconds>,
+    /// Shares of the prompt tokens that were found on a GPU, and in either tier.
+    pub gpu_hit: Option<f64>,
+    pub hit: Option<f64>,
+    pub mean_input: Option<f64>,
 }

@@ -1,7 +1,7 @@
 //! A CSV table of points, with or without their measurements. `docs/calibration.md` lists the columns.
 
 use super::fields::{Fields, is_off};
-use super::{Described, Figures, Pools, Shape};
+use super::{Described, Figures, Pools, RecipeName, Shape};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::units::Seconds;
@@ -29,7 +29,8 @@ const OTHER_NAMES: [(&str, &str); 17] = [
     ("ttft_ms", "median_ttft_ms"),
 ];
 /// The columns that have no other name. Those of a layout also count after `prefill_` or `decode_`.
-const COLUMNS: &str = "id scenario disagg workers dcp kv_offload accept_len tpot_p90_ms";
+const COLUMNS: &str = "id scenario disagg workers dcp kv_offload accept_len tpot_p90_ms date image \
+    offload_backend dram_gb rev config arm gpu_cache_hit cpu_cache_hit mean_isl";
 /// No engine makes a token, or answers, this quickly. A time below it is in seconds.
 const LEAST_MS: f64 = 0.3;
 /// A time for each token this many times what the throughput allows is in microseconds.
@@ -64,6 +65,8 @@ pub fn describe(fields: &Fields) -> Result<Described> {
     let agentic =
         fields.text("scenario").is_some_and(|scenario| scenario.to_lowercase().starts_with("agentic"));
     let draft_len = fields.whole("draft_len", 0, 64)?.filter(|len| *len > 0);
+    let names_backend = fields.text("offload_backend").is_some_and(|backend| !is_off(backend));
+    let offloads = fields.switch("kv_offload")?.unwrap_or(names_backend);
     Ok(Described {
         model: fields.required("model")?.into(),
         gpu: fields.required("gpu")?.into(),
@@ -81,8 +84,18 @@ pub fn describe(fields: &Fields) -> Result<Described> {
             Pools::Aggregated(shape("")?)
         },
         gpus: fields.whole("gpus", 1, 1 << 14)?,
-        offloads: fields.switch("kv_offload")?.unwrap_or(false),
+        offload: offloads.then(|| fields.offloading("offload_backend", "dram_gb")).transpose()?,
+        date: fields.day("date")?,
+        image: fields.text("image").map(String::from),
+        recipe: recipe_name(fields)?,
     })
+}
+
+fn recipe_name(fields: &Fields) -> Result<Option<RecipeName>> {
+    let Some(config) = fields.text("config") else { return Ok(None) };
+    let arm = fields.text("arm").map(serde_json::from_str).transpose();
+    let arm = arm.map_err(|cause| Error::at(fields.at, format!("`arm` is not JSON: {cause}")))?;
+    Ok(Some(RecipeName { rev: fields.text("rev").map(String::from), config: config.into(), arm }))
 }
 
 pub fn figures(fields: &Fields) -> Result<Figures> {
@@ -104,10 +117,14 @@ pub fn figures(fields: &Fields) -> Result<Figures> {
     }
     // The first token takes a step, like any other.
     let least_ttft = tpot.map_or(1.0, |tpot| (tpot.ms() / 5.0).max(1.0));
+    let (gpu_hit, hit) = fields.hits("gpu_cache_hit", "cpu_cache_hit")?;
     Ok(Figures {
         tput_per_gpu,
         tpot,
         tpot_p90: time("tpot_p90_ms", LEAST_MS)?,
         ttft: time("ttft_ms", least_ttft)?,
+        gpu_hit,
+        hit,
+        mean_input: fields.positive("mean_isl")?,
     })
 }

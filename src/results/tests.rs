@@ -89,10 +89,10 @@ fn an_agentic_row_prefers_full_response_itl_and_needs_a_success() {
         .to_string()
     };
     let (point, measured) = content(&agentic(40));
-    assert!(point.lengths.is_none() && point.offloads && !point.drafts);
+    assert!(point.lengths.is_none() && point.offload.is_some() && !point.drafts);
     assert!(matches!(point.pools, Pools::Aggregated(Shape { tp: 8, dcp: 8, workers: 1, .. })));
     let [tpot, tpot_p90, ttft] = [0.01, 0.02, 2.0].map(|time| Some(Seconds(time)));
-    assert_eq!(measured, Figures { tput_per_gpu: Some(5000.0), tpot, tpot_p90, ttft });
+    assert_eq!(measured, Figures { tput_per_gpu: Some(5000.0), tpot, tpot_p90, ttft, ..Figures::default() });
     assert_eq!(fault(&agentic(0)), "f:1: no request succeeded");
 }
 

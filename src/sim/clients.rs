@@ -50,12 +50,15 @@ impl<'a> Clients<'a> {
             }
             Workload::Agentic(sessions) => {
                 let source = match options.traces {
-                    [] => {
-                        Source::Drawn(Author::new(sessions, &forecast.request, max_len, &mut random)?.into())
-                    }
+                    [] => Source::Drawn(
+                        Author::new(sessions, load.conc, &forecast.request, max_len, &mut random)?.into(),
+                    ),
                     traces => Source::Recorded { traces, next: 0 },
                 };
-                (source, sessions.idle_cap_s, sessions.longest_think_s)
+                // Drawn pauses are cut as they are drawn.
+                let longest =
+                    if options.traces.is_empty() { f64::INFINITY } else { sessions.longest_think_s };
+                (source, sessions.idle_cap_s, longest)
             }
         };
         let (speakers, due) = Default::default();

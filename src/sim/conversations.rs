@@ -59,9 +59,16 @@ fn lognormal(median: f64, sigma: f64) -> Result<LogNormal> {
 
 impl Author {
     /// `mean` is the turn that the formulas settled on: how deep a run gets into its traces is part of the load.
-    pub fn new(sessions: &Sessions, mean: &Request, max_len: u32, random: &mut StdRng) -> Result<Self> {
+    pub fn new(
+        sessions: &Sessions,
+        lanes: u32,
+        mean: &Request,
+        max_len: u32,
+        random: &mut StdRng,
+    ) -> Result<Self> {
         let sigma = |mean: f64, median: f64| (2.0 * (mean / median).max(1.0).ln()).sqrt();
         let (pause, beside) = (Pause::of(sessions), sessions.streams - 1.0);
+        let longer = sessions.mix(lanes).pause;
         let output_sigma = sigma(sessions.mean_output, sessions.median_output);
         let kind = |prompt: f64, position| Kind { median: 1.3 * prompt, position };
         let mut author = Self {
@@ -70,8 +77,8 @@ impl Author {
                 sigma(sessions.mean_new_input, sessions.median_new_input),
             )?,
             output: lognormal(sessions.median_output * mean.output / sessions.mean_output, output_sigma)?,
-            pause: lognormal(pause.median, pause.sigma)?,
-            longest_pause: pause.longest,
+            pause: lognormal(pause.median * longer, pause.sigma)?,
+            longest_pause: pause.longest * longer,
             main: kind(mean.input * (sessions.streams - beside * SUBAGENT_PROMPT), random.random()),
             subagent: kind(mean.input * SUBAGENT_PROMPT, random.random()),
             spawning: 0.0,

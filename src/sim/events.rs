@@ -14,7 +14,6 @@ use super::tally::Tally;
 use crate::catalog::Coefficient::*;
 use crate::cost::Assessment;
 use crate::cost::MEAN_LENGTH;
-use crate::cost::drafting::survival;
 use crate::cost::forecast::Forecast;
 use crate::cost::steady::intake;
 use crate::deployment::{Deployment, Load, REQUESTS_A_CLIENT, Workload};
@@ -78,7 +77,7 @@ impl<'a> Simulation<'a> {
         let ((load, forecast), (prefiller, decoder)) = parts
             .ok_or_else(|| Error::new("a simulation needs `--conc`, and workers that prefill and decode"))?;
         let pools = system.pools().map(|(worker, sized)| {
-            let spec = Spec::new(worker, sized, c, system.host_link(c), survival(worker, &load.workload, c));
+            let spec = Spec::new(worker, sized, c, system.host_link(c), &load.workload);
             if spec.pool == 0 {
                 return Err(Error::at(
                     &worker.at,

@@ -9,10 +9,13 @@ use super::cache::Lru;
 use super::request::Request;
 use super::tally::Tally;
 use crate::catalog::{Coefficient, Coefficients};
+use crate::cost::batch::{Attending, Batch};
+use crate::cost::drafting::survival;
 use crate::cost::steady::bunching;
-use crate::cost::step::{Attending, Batch, StepModel};
+use crate::cost::step::StepModel;
 use crate::cost::system::SizedPool;
-use crate::deployment::{GraphMode, Role, Worker};
+use crate::cost::tiers::hit_slack;
+use crate::deployment::{GraphMode, Role, Worker, Workload};
 use crate::units::{Bytes, BytesPerSec, MICROSECOND};
 
 const BLOCK_TOKENS: u32 = 64;
@@ -32,6 +35,9 @@ pub struct Spec<'a> {
     host: u64,
     slots: usize,
     host_link: BytesPerSec,
+    /// The cached tokens that a turn prefills again, and the share of a prompt that other requests keep cached.
+    hit_slack: u32,
+    shared_prefix: f64,
     /// Chance that each draft token is accepted along with those before it.
     survival: Vec<f64>,
 }
@@ -42,14 +48,20 @@ impl<'a> Spec<'a> {
         sized: &'a SizedPool,
         c: &'a Coefficients,
         host_link: BytesPerSec,
-        survival: Vec<f64>,
+        workload: &Workload,
     ) -> Self {
         let (ledger, stages) = (&sized.ledger, f64::from(worker.layout.pp));
+        let (prefix_size, shared_prefix) = match workload {
+            Workload::Agentic(sessions) if worker.cache.prefix_caching => {
+                (c[Coefficient::PrefixSize], sessions.shared_prefix)
+            }
+            _ => (1.0, 0.0),
+        };
         let footprint = &ledger.footprint;
         let block = (footprint.per_token * f64::from(BLOCK_TOKENS)).max(Bytes(4096.0));
         let set_aside = ledger.state_slots.map(|_| footprint.windows);
-        let blocks = |size: Bytes| (size / block).ceil() as u32;
-        let pool = ledger.token_pool(worker) / block / stages;
+        let blocks = |size: Bytes| (size / block / prefix_size).ceil() as u32;
+        let pool = ledger.token_pool(worker) / block / prefix_size / stages;
         let states = ledger.state_capacity(worker);
         Self {
             worker,
@@ -60,10 +72,12 @@ impl<'a> Spec<'a> {
             idle_extra: blocks(set_aside.unwrap_or(footprint.idle(0.0))),
             pool: pool as u64,
             usable: (pool * c[Coefficient::UsablePool]) as u64,
-            host: (sized.host.cache / block / stages) as u64,
+            host: (sized.host.cache / block / prefix_size / stages) as u64,
             slots: (f64::from(worker.batch_limit()).min(states) / stages).ceil().max(1.0) as usize,
             host_link,
-            survival,
+            hit_slack: hit_slack(worker, c) as u32,
+            shared_prefix,
+            survival: survival(worker, workload, c),
         }
     }
 
@@ -143,8 +157,10 @@ impl Rank {
             if spec.worker.role == Role::Decode {
                 request.first_token.get_or_insert(now);
             } else {
-                let reusable = if again { request.input - 1 } else { request.reused };
-                let on_gpu = self.idle.take(request.sender).min(reusable);
+                let reusable =
+                    if again { request.input - 1 } else { request.reused.saturating_sub(spec.hit_slack) };
+                let shared = (f64::from(reusable) * spec.shared_prefix) as u32;
+                let on_gpu = self.idle.take(request.sender).clamp(shared, reusable);
                 let from_host = self.host.tokens(request.sender).min(reusable).saturating_sub(on_gpu);
                 request.to_prefill = request.context() - on_gpu - from_host;
                 request.ready +=
@@ -214,14 +230,7 @@ impl Instance {
             || running().next().is_none();
         self.held %= Self::admission_interval(spec).max(1.0);
 
-        let mut batch = Batch {
-            seqs: 0.0,
-            prefill_tokens: 0.0,
-            padded: 0.0,
-            all_tokens: 0.0,
-            attention: Attending::default(),
-            mode: GraphMode::Full,
-        };
+        let mut batch = Batch::default();
         let (mut admitted, mut all_seqs, mut decode_attention, mut prompt_attention) =
             (0, 0, Attending::default(), Attending::default());
         let (mut seqs, mut prompt_tokens, mut all_prompt_tokens, mut mixed_tokens) = (0, 0, 0, 0);
@@ -262,13 +271,13 @@ impl Instance {
         batch.prefill_tokens = prompt_tokens.into();
         batch.all_tokens += f64::from(all_prompt_tokens);
         batch.attention = batch.attention.plus(prompt_attention);
-        (batch.padded, batch.mode) = (dispatch.padded.into(), dispatch.mode);
+        (batch.padded, batch.modes) = (dispatch.padded.into(), dispatch.mode.into());
         let time = spec.steps.time(&batch, spec.c).total()
             + MICROSECOND * (spec.c[Coefficient::PromptUs] * f64::from(admitted));
         tally.step(dispatch.mode, if self.decodes { seqs } else { 0 }, all_seqs);
         if prompt_tokens == 0 {
-            let exact = Batch { padded: (seqs * width).into(), mode: GraphMode::Full, ..batch };
-            let as_is = batch.padded == exact.padded && batch.mode == exact.mode;
+            let exact = Batch { padded: (seqs * width).into(), modes: GraphMode::Full.into(), ..batch };
+            let as_is = batch.padded == exact.padded && batch.modes == exact.modes;
             tally.decode_time(time, if as_is { time } else { spec.steps.time(&exact, spec.c).total() });
             self.pace = time.0;
         }

@@ -36,7 +36,10 @@ fn point(
             Pools::Aggregated(shape)
         },
         gpus: None,
-        offloads: false,
+        offload: None,
+        date: None,
+        image: None,
+        recipe: None,
     };
     let mut deployment = crate::study::described::deploy(&described, &CATALOG).unwrap();
     deployment.workers.iter_mut().for_each(|worker| worker.budget.pinned = Some(GIB * pool_gib));

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::site::Site;
-use crate::catalog::{Catalog, Weights};
+use crate::catalog::{Catalog, Drafter, Weights};
 use crate::cost::gpu_memory::Ledger;
 use crate::cost::weights::WeightBytes;
 use crate::deployment::{
     Deployment, Host, HostPool, Layout, Load, Origin, Role, StatePool, Windows, Worker, Workload,
 };
-use crate::engine::{Clues, Engine, Settings};
+use crate::engine::{Clues, Engine, Offload, Settings};
 use crate::error::{Error, Result};
 use crate::results::{Described, Pools, Shape};
 use crate::units::{Bytes, GIB};
@@ -21,6 +21,8 @@ const LEFT_ON_A_NODE: Bytes = Bytes(200.0 * GIB.0);
 const FULLEST: f64 = 0.95;
 const ROOMY: f64 = 0.75;
 const LEAST_POOL: f64 = 0.05;
+/// Some rows state the memory of one GPU's pool. Read as a node's, it would be below this share of the GPU's own.
+const LEAST_HOST_POOL: f64 = 0.25;
 const MOST_GPUS: u64 = 1 << 14;
 
 pub fn deploy(point: &Described, catalog: &Catalog) -> Result<Deployment> {
@@ -86,6 +88,12 @@ impl Builder<'_> {
     fn build(&self, pools: &[(Role, Shape)]) -> Result<Deployment> {
         let workers = pools.iter().map(|(role, shape)| self.worker(*role, *shape)).collect::<Result<_>>()?;
         let mut deployment = self.site.deployment(workers, Some(self.load.clone()));
+        let clues = Clues {
+            stated: None,
+            image: self.point.image.as_deref(),
+            date: self.point.date.map(|day| day.0),
+        };
+        (deployment.built, deployment.assumed_flags) = (self.site.engine.release(clues).built, true);
         // Without a total, each disaggregated worker is taken to hold whole nodes.
         let held = |worker: &Worker| {
             worker.count * worker.layout.gpus().next_multiple_of(self.site.host.gpus_per_node)
@@ -128,12 +136,20 @@ impl Builder<'_> {
     fn worker(&self, role: Role, shape: Shape) -> Result<Worker> {
         let Self { site, point, load, .. } = self;
         let layout = layout(shape);
-        let usual = site.drafter().map_or(0, |drafter| point.draft_len.unwrap_or(drafter.usual_len));
+        let drafter = self.drafter();
+        let usual = drafter.map_or(0, |drafter| point.draft_len.unwrap_or(drafter.usual_len));
         if point.drafts && usual == 0 {
             return Err(Error::new(format!("no draft of {} is known", site.weights.model.name)));
         }
         let draft_len = if point.drafts { usual } else { 0 };
+        let host_pool = self.host_pool(shape.workers * layout.gpus());
+        let backend = point.offload.as_ref().and_then(|offload| offload.backend.as_deref());
+        // Mooncake's segments form one store. The other tools keep a copy for each GPU.
+        let is_mooncake =
+            backend == Some(Offload::Mooncake.name()) && site.engine.offloads().contains(&Offload::Mooncake);
         let settings = Settings {
+            draft: drafter.cloned().zip(point.drafts.then_some(draft_len)),
+            offload: is_mooncake.then_some(Offload::Mooncake).zip(host_pool),
             fraction: Some(0.93),
             ladder: Some(vec![draft_len + 1]),
             ..site.generous(layout, draft_len, shape.workers * layout.dp, load)
@@ -154,8 +170,9 @@ impl Builder<'_> {
         worker.cache.index_format = None;
         worker.cache.state_pool = StatePool::Shared;
         worker.cache.windows = Windows::Paged { batches_in_flight: 1 };
-        if let Some(memory) = site.host.memory.filter(|_| point.offloads) {
-            let size = (memory - LEFT_ON_A_NODE) / f64::from(site.host.gpus_per_node);
+        if let Some(size) = host_pool
+            && worker.host_pools.is_empty()
+        {
             worker.host_pools.push(HostPool::per_gpu(
                 "host pool",
                 size,
@@ -164,5 +181,25 @@ impl Builder<'_> {
             ));
         }
         Ok(worker)
+    }
+
+    /// The engine's usual one, unless the row's draft is longer than that and another's usual length is nearer.
+    fn drafter(&self) -> Option<&Drafter> {
+        let usual = self.site.drafter()?;
+        let Some(len) = self.point.draft_len.filter(|len| *len > usual.usual_len + 1) else {
+            return Some(usual);
+        };
+        let all = std::iter::once(usual).chain(&self.site.weights.model.drafts);
+        all.min_by_key(|drafter| drafter.usual_len.abs_diff(len))
+    }
+
+    /// For each GPU, where the row has a host tier.
+    fn host_pool(&self, gpus: u32) -> Option<Bytes> {
+        let host = self.site.host;
+        let Some(stated) = self.point.offload.as_ref()?.memory else {
+            return Some((host.memory? - LEFT_ON_A_NODE) / f64::from(host.gpus_per_node));
+        };
+        let shared = stated / f64::from(gpus.min(host.gpus_per_node));
+        Some(if shared < self.site.gpu.memory() * LEAST_HOST_POOL { stated } else { shared })
     }
 }

@@ -9,10 +9,17 @@ use crate::deployment::Workload;
 /// The reasons why a forecast is an extrapolation; none when it is not.
 pub fn reasons(assessment: &Assessment) -> Vec<String> {
     let stack = assessment.novelty.caveat().map(String::from);
+    let trend = assessment.outgrown.map(|last| {
+        format!(
+            "this stack was last measured in {}, and is taken to have sped up as others did",
+            last.month()
+        )
+    });
     let pipelined = assessment.system.deployment.workers.iter().any(|worker| worker.layout.pp > 1);
-    let pipeline = pipelined.then(|| "the built-in calibration has no result with pipeline stages".into());
+    let pipeline = pipelined.then(|| "the built-in calibration has few results with pipeline stages".into());
     stack
         .into_iter()
+        .chain(trend)
         .chain(pipeline)
         .chain(unmeasured_acceptance(assessment))
         .chain(unmodelled(assessment))

@@ -83,7 +83,7 @@ impl<'a> Study<'a> {
         let system = oracle.size(deployment);
         let start = Start::of(&system, oracle, site.doubt());
         let has_pools = system.sized.iter().all(|sized| sized.ledger.kv > Bytes::ZERO);
-        let mut assessment = oracle.without_forecast(system);
+        let assessment = oracle.without_forecast(system);
         let forecast = if start.is_mendable() && has_pools {
             assessment.system.forecast(&assessment.coefficients)
         } else {
@@ -92,8 +92,13 @@ impl<'a> Study<'a> {
         if start.verdict() == Starts::No {
             return Self { site, launches, assessment, start, once_mended: forecast };
         }
-        assessment.forecast = forecast;
-        Self { site, launches, assessment, start, once_mended: None }
+        Self {
+            site,
+            launches,
+            assessment: oracle.with_forecast(assessment, forecast),
+            start,
+            once_mended: None,
+        }
     }
 
     pub fn deployment(&self) -> &Deployment {

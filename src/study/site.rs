@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::catalog::{Catalog, Curve, DraftIdentity, Drafter, Gpu, Lengths, Weights};
+use crate::catalog::{Catalog, Curve, Day, DraftIdentity, Drafter, Gpu, Lengths, Weights};
 use crate::cost::Oracle;
 use crate::deployment::{Deployment, Draft, Graphs, Host, Layout, Load, Role, Topic, Worker, Workload};
 use crate::engine::{self, Context, Engine, Launch, Release, Settings};
@@ -134,6 +134,8 @@ impl<'a> Site<'a> {
             gpu: Arc::clone(&self.gpu),
             host: self.host,
             engine: self.engine.name(),
+            built: Some(self.release.built.unwrap_or(Day::LATEST)),
+            assumed_flags: false,
             assumptions: self.assumptions().into_iter().chain(guesses).collect(),
             workers,
             idle_gpus: 0,

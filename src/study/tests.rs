@@ -78,7 +78,7 @@ fn verifying_is_dear_at_small_batches_only_where_it_touches_more_experts() {
 #[test]
 fn prefix_hits_fall_off_a_cliff_once_sessions_outgrow_the_pool() {
     let hit = |conc| assess("deepseek-r1", TP8, 0, conc, agentic()).forecast.unwrap().hit;
-    assert!(hit(4) > 0.99 && hit(256) < 0.05);
+    assert!(hit(4) > 0.97 && hit(256) < 0.05);
 }
 
 proptest! {

@@ -63,14 +63,13 @@ fn a_host_tier_has_room_for_more_sessions_than_were_planned() {
 }
 
 #[test]
-fn a_wider_interval_makes_more_ties() {
-    let ties = |interval: f64| {
+fn a_larger_error_on_gains_makes_more_ties() {
+    let ties = |error: f64| {
         let calibration = format!(
-            "schema: 1\nsource: a test\nbase: {{}}\nfactors: {{}}\n\
-             intervals: {{measured_stack: {{aggregated: {interval}, disaggregated: {interval}}}}}\n"
+            "schema: 2\nsource: a test\nbase: {{}}\nfactors: {{}}\nintervals: {{}}\ngain_error: {error}\n"
         );
         let line = "plan --model kimi-k3 --gpu b300 --conc 4 --calibration c.yaml --format json";
         !run_with(&[("c.yaml", &calibration)], line).json()["running"]["deciding_pair"].is_null()
     };
-    assert_eq!([1.0, 2.0].map(ties), [false, true]);
+    assert_eq!([0.0, 0.3].map(ties), [false, true]);
 }

@@ -68,3 +68,22 @@ fn a_tables_acceptance_length_divides_the_time_of_a_step() {
     assert!((tpot(0) / tpot(1) - 2.0).abs() < 0.01);
     assert!(rows[2]["error"].as_str().unwrap().contains("from 1 to 4"));
 }
+
+#[test]
+fn uniform_routing_touches_more_experts_than_real_routing() {
+    let tpot = |variable: &str| {
+        figure(
+            "tpot_ms",
+            &format!("--gpu h200 --conc 16 --isl 64 --osl 512 -- {variable} vllm serve Qwen/Qwen3-30B-A3B"),
+        )
+    };
+    assert!(tpot("VLLM_MOE_ROUTING_SIMULATION_STRATEGY=uniform_random") > 1.1 * tpot(""));
+}
+
+#[test]
+fn states_set_aside_for_the_batch_limit_serve_all_of_it() {
+    let launch = "trtllm-serve qwen3.5-397b --tp_size 8 --max_batch_size 2 --max_seq_len 4096";
+    let point = &run(&format!("predict --format json --gpu b200 --conc 2 --isl 1024 --osl 1024 -- {launch}"))
+        .json()["points"][0];
+    assert!(point["batch"].as_f64().unwrap() > 1.9, "{point}");
+}

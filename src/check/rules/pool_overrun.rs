@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
     bad: Example::Recipe(
         "engine: {type: vllm}\nmodel: {path: moonshotai/Kimi-K3}\nresources: {gpu_type: b300}\n\
          roles:\n  agg: {args: {tensor-parallel-size: 8, enable-prefix-caching: true, kv-offloading-size: 2400}}\n\
-         benchmark: {env: {KV_OFFLOADING: dram, CONC: 64}}\n",
+         benchmark: {env: {KV_OFFLOADING: dram, CONC: 32}}\n",
     ),
     good: Example::Recipe(
         "engine: {type: vllm}\nmodel: {path: moonshotai/Kimi-K3}\nresources: {gpu_type: b300}\n\

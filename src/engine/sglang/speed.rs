@@ -73,7 +73,6 @@ fn kernels(flags: &Flags, worker: &Worker) -> Kernels {
         exchange: if fused { None } else { backends::exchange(flags.known("moe-a2a-backend")) },
         uniform_routing: is_on("SGLANG_SIMULATE_UNIFORM_EXPERTS")
             || is_on("SGLANG_SIMULATE_ROUND_ROBIN_EXPERTS"),
-        compiled: true,
     }
 }
 

@@ -55,12 +55,6 @@ fn one_backend_has_one_name_in_every_engine() {
 }
 
 #[test]
-fn only_a_model_that_compiles_by_default_loses_the_compiler() {
-    let compiled = |model| read_on("0.30", &format!("vllm serve {model} -tp 8 -cc.mode 0")).kernels.compiled;
-    assert!(!compiled("dsr1") && compiled("dsv4"));
-}
-
-#[test]
 fn vllm_keeps_every_window_before_0_29_and_then_only_the_last() {
     let interval = |version| read_on(version, "vllm serve dsv4 -tp 8").cache.checkpoint_interval;
     assert_eq!([interval("0.28"), interval("0.29")], [Some(256), None]);

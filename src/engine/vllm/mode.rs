@@ -104,11 +104,6 @@ fn compiles(reading: &Reading) -> Result<bool> {
     Ok(is_asked && !breaks_graphs(reading)?)
 }
 
-/// A model that runs without the compiler by default has its kernels fused by hand, and loses nothing.
-pub fn loses_compiler(reading: &Reading) -> Result<bool> {
-    Ok(!breaks_graphs_by_default(reading) && (reading.flags.is_on("enforce-eager") || !compiles(reading)?))
-}
-
 /// The mode in effect. Where it is less than the one asked for, the worker gets an objection.
 pub fn resolve(reading: &Reading, worker: &mut Worker) -> Result<Mode> {
     let Reading { flags, version, .. } = reading;

@@ -44,8 +44,8 @@ fn retention(Reading { flags, context, version, .. }: &Reading) -> Result<Option
 fn block_size(model: &Model, given: Option<u32>, worker: &Worker) -> u32 {
     let usual = |group: &Attention| match group {
         Attention::Compressed(_) => 256,
-        _ if group.indexer().is_some() => 64,
-        _ => 16,
+        Attention::Gqa(_) | Attention::Mla(_) if group.indexer().is_some() => 64,
+        Attention::Gqa(_) | Attention::Mla(_) | Attention::Linear(_) => 16,
     };
     let block = given.or(model.attention.iter().map(usual).max()).unwrap_or(16).max(1);
     let (cache, tp) = (&worker.cache, worker.layout.tp);

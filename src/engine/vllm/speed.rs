@@ -1,6 +1,6 @@
 //! vLLM's schedule and kernels. Source: `config/vllm.py`, `v1/engine/core.py`, `v1/core/sched/scheduler.py`.
 
-use super::{Reading, mode, spelling, v};
+use super::{Reading, spelling, v};
 use crate::catalog::DraftMethod;
 use crate::deployment::{Kernels, Scheduling, Worker};
 use crate::engine::backends;
@@ -48,7 +48,6 @@ pub fn kernels(reading: &Reading) -> Result<Kernels> {
         experts: backends::experts(experts).or(flashinfer_experts(reading)),
         exchange: backends::exchange(flags.known("all2all-backend").or(old("VLLM_ALL2ALL_BACKEND"))),
         uniform_routing: routing.is_some_and(|strategy| strategy.text() == "uniform_random"),
-        compiled: !mode::loses_compiler(reading)?,
     })
 }
 

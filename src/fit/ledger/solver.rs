@@ -26,7 +26,8 @@ const NEGLIGIBLE: f64 = 0.02;
 /// Runs that share every factor.
 struct Stack<'a> {
     signals: Vec<Signal<'a>>,
-    factors: Vec<usize>,
+    /// Each applies once.
+    factors: Vec<(usize, f64)>,
 }
 
 struct Problem<'a> {
@@ -92,14 +93,14 @@ impl<'a> Problem<'a> {
             let own = keys.iter().zip(priors.scales()).map(|(key, scale)| {
                 variances.insert_full(key.as_str(), each(&|belief| variance(belief.factor * scale))).0
             });
-            Stack { signals, factors: own.chain([0]).collect() }
+            Stack { signals, factors: own.chain([0]).map(|factor| (factor, 1.0)).collect() }
         };
         let stacks = by_stack.into_iter().map(stack).collect();
         Self { priors, typical: each(&|belief| belief.typical.ln()), stacks, variances }
     }
 
     fn logs(&self, stack: &Stack, values: &[Vector]) -> Vector {
-        self.typical + stack.factors.iter().map(|factor| values[*factor]).sum::<Vector>()
+        self.typical + stack.factors.iter().map(|(factor, _)| values[*factor]).sum::<Vector>()
     }
 
     /// The signals' surprise, plus `sum factor^2 / (2 variance)`.

@@ -27,7 +27,7 @@ pub fn is_master(root: &Node) -> bool {
     root.as_map().is_some_and(|entries| entries.values().any(is_entry))
 }
 
-/// The points of the entries whose key matches `wanted`, in the order of the files.
+/// The points of the entries whose key matches one of the patterns in `wanted`, in the order of the files.
 pub fn points(checkout: &Checkout, paths: &[String], wanted: Option<&str>) -> Result<Vec<Point>> {
     let (mut documents, mut faults) = (Vec::new(), Vec::new());
     for read in paths.par_iter().map(|path| checkout.tree.mapping(path)).collect::<Vec<_>>() {
@@ -38,8 +38,8 @@ pub fn points(checkout: &Checkout, paths: &[String], wanted: Option<&str>) -> Re
     }
     let files = documents.iter().map(|file| file.root.map("master config")).collect::<Result<Vec<_>>>()?;
     let entries = || files.iter().copied().flatten();
-    let pattern = wanted.map(WildMatch::new);
-    let is_wanted = |key: &str| pattern.as_ref().is_none_or(|pattern| pattern.matches(key));
+    let patterns: Vec<_> = wanted.unwrap_or("*").split(',').map(WildMatch::new).collect();
+    let is_wanted = |key: &str| patterns.iter().any(|pattern| pattern.matches(key));
     if !entries().any(|(key, _)| is_wanted(key)) {
         return Err(faults.into_iter().next().unwrap_or_else(|| match wanted {
             Some(wanted) => Error::unknown("config", wanted, entries().map(|(key, _)| key.as_str())),
@@ -47,7 +47,7 @@ pub fn points(checkout: &Checkout, paths: &[String], wanted: Option<&str>) -> Re
         }));
     }
     // One key that was found cannot be in a file that was not read.
-    if wanted.is_some_and(|wanted| !wanted.contains(['*', '?'])) {
+    if wanted.is_some_and(|wanted| !wanted.contains(['*', '?', ','])) {
         faults.clear();
     }
     let (mut parts, mut total) = (Vec::new(), 0);

@@ -1,7 +1,9 @@
 //! A fit's errors and rows, for reading.
 
 use super::{percent_or_dash, quantiles, subject};
-use crate::document::{Accuracy, Backtest, DroppedRow, Errors, Fit, Ratios, Score, Validation, WorstRow};
+use crate::document::{
+    Accuracy, Backtest, DroppedRow, Errors, Fit, Ratios, Score, Stages, Validation, WorstRow,
+};
 use crate::report::terminal::labelled;
 use crate::report::wording::{counted, tally};
 use crate::report::{BOLD, Table, paint};
@@ -17,7 +19,11 @@ pub fn text(fit: &Fit, rows: usize) -> String {
         errors.row([[title.into(), rows], quantiles(before), quantiles(after)].concat());
     }
     let mut text = format!("Fitted {}, dropped {}.\n", counted(rows, "row"), fit.dropped.len());
+    if fit.with_recipe > 0 {
+        text += &format!("{} of them were fitted as their recipes.\n", fit.with_recipe);
+    }
     text += &section("Error on the fitted rows", &errors);
+    text += &stages_text(fit.stages);
     text.extend(fit.cross_validation.iter().map(validation_text));
     text += &backtest_text(fit.backtest);
     for holdout in &fit.not_held_out {
@@ -27,7 +33,19 @@ pub fn text(fit: &Fit, rows: usize) -> String {
     if !fit.dropped.is_empty() {
         text += &section("Dropped", &dropped_table(&fit.dropped));
     }
+    if !fit.without_recipe.is_empty() {
+        text += &section("Fitted without the recipe that they name", &dropped_table(&fit.without_recipe));
+    }
     text
+}
+
+fn stages_text(Stages { mean_input, gpu_misses, step }: Stages) -> String {
+    let stages = [("mean prompt", mean_input), ("GPU cache misses", gpu_misses), ("decode step", step)];
+    let line = |(name, errors): (&str, Option<Errors>)| {
+        let [median, p90] = quantiles(errors);
+        Some(format!("{name}: {median} off (p90 {p90}) on {}\n", counted(errors?.rows, "row")))
+    };
+    stages.into_iter().filter_map(line).collect()
 }
 
 fn by_figure(Accuracy { throughput, tpot, ttft }: Accuracy) -> [Option<Errors>; 3] {
@@ -71,7 +89,7 @@ fn backtest_text(Backtest { coverage, fixed_coverage, agentic_coverage, drafting
         .collect()
 }
 
-fn validation_text(Validation { holdout, overall, by }: &Validation) -> String {
+fn validation_text(Validation { holdout, overall, stages, by }: &Validation) -> String {
     let mut table =
         Table::new(["", "", "rows", "throughput", "p90", "TPOT", "p90", "TTFT", "p90", "in 80% interval"]);
     let mut add = |facet: &str, name: &str, score: &Score| {
@@ -87,6 +105,7 @@ fn validation_text(Validation { holdout, overall, by }: &Validation) -> String {
         scores.iter().for_each(|(name, score)| add(facet, name, score));
     }
     section(&format!("Median and p90 error with each {} held out", subject(holdout)), &table)
+        + &stages_text(*stages)
 }
 
 fn worst_table(worst: &[WorstRow]) -> Table {

@@ -2,7 +2,7 @@
 
 use super::{DARK, Drawn, GREY, axis, spread};
 use crate::cost::acceptance::Basis;
-use crate::cost::step::StepTime;
+use crate::cost::bill::StepTime;
 use crate::plan::profile::{Profile, Profiled};
 use crate::report::plot::{Axis, Figure, Rule, Series, Style};
 use crate::units::Seconds;
