@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Sweepcast, Target};
+use super::{PlanFiles, Sweepcast, Target};
 use crate::document::{Port, Review};
 use crate::error::{Error, Result};
 use crate::plan::{port, review};
@@ -32,6 +32,18 @@ impl Sweepcast {
         let mut port = port::port(&reader.files, cluster, &reader.catalog, &reader.options)?;
         let check = self.check_unwritten(std::mem::take(&mut port.points), &reader.catalog, &reader.options);
         Ok(Port::new(port, check))
+    }
+
+    /// The same, and writes it where `files` says.
+    pub fn write_port(&self, target: &Target, cluster: &str, files: &PlanFiles) -> Result<Port> {
+        if files.into.is_some() || files.image.is_some() {
+            return Err(Error::new("a port takes no `--into` or `--image`"));
+        }
+        let port = self.port(target, cluster)?;
+        if let Some(dir) = &files.out {
+            port.write(dir, files.force)?;
+        }
+        Ok(port)
     }
 }
 

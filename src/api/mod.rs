@@ -16,6 +16,7 @@ mod progress;
 mod project;
 mod report;
 mod simulate;
+mod submit;
 mod target;
 
 pub use calibrate::CalibrateOptions;

@@ -23,6 +23,15 @@ pub struct PlanFiles {
     /// Write the master config and recipes here, in InferenceX's layout
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Add a new entry, its recipe and a changelog entry to this InferenceX checkout
+    #[arg(long, value_name = "CHECKOUT", conflicts_with = "out")]
+    pub into: Option<PathBuf>,
+    /// Print what --into would add, and write nothing
+    #[arg(long, requires = "into")]
+    pub dry_run: bool,
+    /// The container image of the new entry
+    #[arg(long, value_name = "TAG")]
+    pub image: Option<String>,
     /// Draw the plan's figures here, as SVG and PNG
     #[arg(long, value_name = "DIR")]
     pub plots: Option<PathBuf>,

@@ -22,6 +22,9 @@ pub struct PlanOptions {
     /// The GPU or catalog cluster to plan for, or several to compare
     #[arg(long, value_delimiter = ',', value_name = "GPU,...")]
     pub gpu: Vec<String>,
+    /// Start from this entry of the checkout: its model, GPU, engine, image and flags
+    #[arg(long, value_name = "KEY")]
+    pub like: Option<String>,
     /// The engine to plan for
     #[arg(long, help = format!("{}. By default, {}", Engine::names(), Engine::default().name()))]
     pub engine: Option<String>,

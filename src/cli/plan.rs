@@ -6,14 +6,14 @@ use super::{Outcome, options_of};
 use crate::Severity;
 use crate::api::{PlanFiles, PlanOptions, Sweepcast, Target};
 use crate::error::{Error, Result};
-use crate::report::{patch, plan, review, to_json};
+use crate::report::{patch, plan, review, submission, to_json};
 
 /// The options of a new plan that an existing sweep takes too.
 const FOR_BOTH: [&str; 2] = ["host_memory", "engine_version"];
 
 #[derive(clap::Args)]
-#[command(mut_arg("model", |arg| arg.required_unless_present("path")))]
-#[command(mut_arg("gpu", |arg| arg.required_unless_present("path")))]
+#[command(mut_arg("model", |arg| arg.required_unless_present_any(["path", "like"])))]
+#[command(mut_arg("gpu", |arg| arg.required_unless_present_any(["path", "like"])))]
 pub struct Args {
     #[command(flatten)]
     files: PlanFiles,
@@ -83,12 +83,16 @@ pub fn run(args: &Args, sweepcast: &Sweepcast) -> Result<Outcome> {
     }
     let plans = sweepcast.write_plan(&args.options, &args.files)?;
     let text = match args.format {
-        Format::Text => plan::text(&plans, args.why),
+        Format::Text => {
+            let added = plans.submission.as_ref().map(|it| format!("\n{}", submission::text(it)));
+            plan::text(&plans, args.why) + &added.unwrap_or_default()
+        }
         Format::Json => to_json(&plans)?,
         Format::Csv => plan::flat_table(&plans).csv()?,
         Format::Commands => plan::commands(&plans)?,
     };
-    Ok(Outcome::done(text).failing(plans.points.is_empty()))
+    let refused = plans.submission.as_ref().is_some_and(|it| !it.can_run());
+    Ok(Outcome::done(text).failing(plans.points.is_empty() || refused))
 }
 
 fn existing(args: &Args, sweepcast: &Sweepcast) -> Result<Outcome> {
@@ -99,16 +103,17 @@ fn existing(args: &Args, sweepcast: &Sweepcast) -> Result<Outcome> {
         Format::Commands => return Err(Error::new("--format commands is for a new plan, not for a PATH")),
     };
     let Some(cluster) = &args.existing.cluster else {
-        if args.files.out.is_some() {
-            return Err(Error::new("`--out` writes a port; name its `--cluster`"));
+        let PlanFiles { out, into, image, .. } = &args.files;
+        let given = [("out", out.is_some()), ("into", into.is_some()), ("image", image.is_some())];
+        if let Some((option, _)) = given.iter().find(|(_, is_given)| *is_given) {
+            return Err(Error::new(format!("`--{option}` writes a port; name its `--cluster`")));
         }
         let reviewed = sweepcast.review(&args.target())?;
         return Ok(format.show(&reviewed, review::text)?.failing(reviewed.points.is_empty()));
     };
-    let port = sweepcast.port(&args.target(), cluster)?;
-    if let Some(dir) = &args.files.out {
-        port.write(dir, args.files.force)?;
-    }
-    let unfinished = !port.unported.is_empty() || !port.check.skipped.is_empty();
+    let port = sweepcast.write_port(&args.target(), cluster, &args.files)?;
+    let unfinished = !port.unported.is_empty()
+        || !port.check.skipped.is_empty()
+        || port.submission.as_ref().is_some_and(|it| !it.can_run());
     Ok(format.show(&port, patch::text)?.failing(unfinished || port.check.reaches(Severity::Error)))
 }

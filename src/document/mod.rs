@@ -20,6 +20,7 @@ mod review;
 mod rule;
 mod schema;
 mod simulation;
+mod submission;
 
 pub use calibration::*;
 pub use catalog::*;
@@ -39,6 +40,7 @@ pub use review::*;
 pub use rule::*;
 pub use schema::schema;
 pub use simulation::*;
+pub use submission::*;
 
 /// The `schema` field of every document.
 pub(crate) const SCHEMA: u32 = 1;

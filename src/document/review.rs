@@ -134,6 +134,12 @@ pub struct Port {
     pub unported: Vec<String>,
     /// What `check` finds in the edited files.
     pub check: Check,
+    /// The keys of the entries that `--into` adds.
+    #[serde(skip_serializing_if = "Vec::is_empty", default)]
+    pub configs: Vec<String>,
+    /// What `--into` adds to the checkout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub submission: Option<super::Submission>,
     /// The edited files, whole.
     #[serde(skip)]
     pub(crate) files: Vec<(String, Vec<u8>)>,
@@ -248,6 +254,8 @@ impl Port {
             diff: unified_diff(&port.files),
             changes: changes.collect(),
             unported: port.unported,
+            configs: Vec::new(),
+            submission: None,
             check,
             files: port
                 .files

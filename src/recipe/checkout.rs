@@ -14,8 +14,8 @@ use crate::source::{File, Tree};
 /// The folder that holds the benchmarks in today's layout.
 pub const PROJECT_FOLDER: &str = "inferencex-e2e";
 
-const CHANGELOG: &str = "perf-changelog.yaml";
-const CONFIG_FOLDERS: [&str; 2] = ["configs", ".github/configs"];
+pub const CHANGELOG: &str = "perf-changelog.yaml";
+pub const CONFIG_FOLDERS: [&str; 2] = ["configs", ".github/configs"];
 const CURVE_FOLDERS: [&str; 2] = ["infx/golden_al_distribution", "golden_al_distribution"];
 
 pub struct Checkout<'a> {

@@ -29,6 +29,7 @@ pub mod rule;
 pub mod sarif;
 pub mod shell;
 pub mod simulation;
+pub mod submission;
 mod table;
 mod terminal;
 mod what_if;

@@ -1,5 +1,6 @@
-//! Writes a set of files under a folder, each one whole or not at all.
+//! Writes a set of files under a folder, all of them or none.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Component, Path};
@@ -8,17 +9,60 @@ use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
 
-/// Names are relative to `dir`. No file is replaced until the contents of all are on disk.
+/// Names are relative to `dir`. No file is replaced until the contents of all are on disk, and a failure undoes all.
 pub fn write_all(dir: &Path, files: &[(String, Vec<u8>)], overwrite: bool) -> Result<()> {
     check_all(dir, files, overwrite)?;
-    let mut staged = Vec::new();
-    for (name, contents) in files {
-        let path = dir.join(name);
-        staged.push((stage(path.parent().unwrap_or(dir), contents).map_err(|e| failure(&path, e))?, path));
+    let paths: Vec<_> = files.iter().map(|(name, _)| dir.join(name)).collect();
+    let folders = paths.iter().flat_map(|path| path.ancestors().skip(1));
+    let new_folders: BTreeSet<_> = folders.filter(|folder| folder.symlink_metadata().is_err()).collect();
+    let staged = paths
+        .iter()
+        .zip(files)
+        .map(|(path, (_, contents))| Staged::new(path, contents).map_err(|cause| failure(path, cause)));
+    let written = staged.collect::<Result<Vec<_>>>().and_then(move_all);
+    if written.is_err() {
+        // The deepest come last. One that another program has used meanwhile is not empty, and stays.
+        new_folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
     }
-    staged.into_iter().try_for_each(|(file, path)| {
-        file.persist(&path).map(drop).map_err(|refusal| failure(&path, refusal.error))
-    })
+    written
+}
+
+struct Staged<'a> {
+    path: &'a Path,
+    new: NamedTempFile,
+    /// A copy of the file that it replaces.
+    old: Option<NamedTempFile>,
+}
+
+impl<'a> Staged<'a> {
+    fn new(path: &'a Path, contents: &[u8]) -> io::Result<Self> {
+        let folder = path.parent().unwrap_or(path);
+        let mut staged = Self { path, new: stage(folder, contents)?, old: None };
+        if let Some(found) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) {
+            let old = stage(folder, &fs::read(path)?)?;
+            old.as_file().set_permissions(found.permissions())?;
+            staged.new.as_file().set_permissions(found.permissions())?;
+            staged.old = Some(old);
+        }
+        Ok(staged)
+    }
+}
+
+fn move_all(files: Vec<Staged>) -> Result<()> {
+    let mut moved: Vec<(&Path, Option<NamedTempFile>)> = Vec::new();
+    for Staged { path, new, old } in files {
+        if let Err(refusal) = new.persist(path) {
+            for (path, old) in moved {
+                match old {
+                    Some(old) => _ = old.persist(path),
+                    None => _ = fs::remove_file(path),
+                }
+            }
+            return Err(failure(path, refusal.error));
+        }
+        moved.push((path, old));
+    }
+    Ok(())
 }
 
 /// Refuses what [`write_all`] would, so that a command with two folders can ask before it writes to either.

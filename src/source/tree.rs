@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::git::Commit;
 use super::yaml::{self, Document};
@@ -20,6 +20,8 @@ pub struct Tree {
     files: Cache<Arc<File>>,
     documents: Cache<Arc<Document>>,
     found: Cache<()>,
+    /// The paths of the files that stand in, which need not be in the store.
+    replaced: Mutex<Memory>,
     bytes_read: AtomicUsize,
     head: OnceLock<Option<Commit>>,
 }
@@ -58,6 +60,7 @@ impl Tree {
             files: Cache::new(),
             documents: Cache::new(),
             found: Cache::new(),
+            replaced: Mutex::new(Memory(BTreeMap::new())),
             bytes_read: AtomicUsize::new(0),
             head: OnceLock::new(),
         }
@@ -127,9 +130,14 @@ impl Tree {
         }
     }
 
-    /// Stands in for the file of the same path, which must not have been read yet.
+    /// Stands in for the file of the same path, which must not have been read yet and need not exist.
     pub fn replace(&self, file: &Arc<File>) -> Result<()> {
+        self.replaced().0.insert(file.path.clone(), Vec::new());
         self.files.get(&file.path, || Ok(Arc::clone(file))).map(drop)
+    }
+
+    fn replaced(&self) -> MutexGuard<'_, Memory> {
+        self.replaced.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn yaml(&self, path: &str) -> Result<Arc<Document>> {
@@ -152,7 +160,10 @@ impl Tree {
             Store::Memory(memory) if memory.names(path).is_empty() => memory.read(path).map(drop),
             Store::Memory(_) => Ok(()),
         };
-        Self::join("", path).and_then(|path| self.found.get(&path, || look(&path))).is_ok()
+        Self::join("", path).is_ok_and(|path| {
+            self.found.get(&path, || look(&path)).is_ok()
+                || self.replaced().0.keys().any(|file| Path::new(file).starts_with(&path))
+        })
     }
 
     /// The paths of what a folder directly holds, sorted. Empty if there is no such folder.
@@ -162,9 +173,11 @@ impl Tree {
             Store::Commit(commit) => commit.names(&path),
             Store::Memory(memory) => memory.names(&path),
         });
-        let names = names.unwrap_or_default();
+        let mut names = names.unwrap_or_default();
+        names.extend(self.replaced().names(folder));
         let mut paths: Vec<_> = names.iter().filter_map(|name| Self::join(folder, name).ok()).collect();
         paths.sort();
+        paths.dedup();
         paths
     }
 }

@@ -30,6 +30,12 @@ pub struct Plans {
     /// Those plans side by side.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
+    /// The keys of the entries that `--into` adds.
+    #[serde(skip_serializing_if = "Vec::is_empty", default)]
+    pub configs: Vec<String>,
+    /// What `--into` adds to the checkout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub submission: Option<super::Submission>,
 }
 
 /// The choices for one GPU, apart from its points.
@@ -123,8 +129,15 @@ impl Plans {
         let points = plans
             .iter()
             .flat_map(|(plan, request)| plan.points.iter().map(move |it| PlannedPoint::new(it, request)));
-        let mut document =
-            Self { schema: SCHEMA, points: points.collect(), only: None, plans: None, comparison: None };
+        let mut document = Self {
+            schema: SCHEMA,
+            points: points.collect(),
+            only: None,
+            plans: None,
+            comparison: None,
+            configs: Vec::new(),
+            submission: None,
+        };
         if let [(plan, request)] = plans {
             document.only = Some(Plan::new(plan, request));
         } else {

@@ -1,5 +1,6 @@
 //! A sweep as the files of an InferenceX checkout: master config, cluster, recipes and golden curve.
 
+mod addition;
 mod golden;
 mod master;
 mod srt;
@@ -9,6 +10,8 @@ mod yaml;
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
+
+pub use addition::Addition;
 
 use super::Pool;
 use super::checkout::PROJECT_FOLDER;
@@ -76,9 +79,8 @@ pub fn files(sweep: &Sweep) -> Result<Vec<(String, Vec<u8>)>> {
         let key = format!("{}{engine}{}", sweep.config, if alone { String::new() } else { kind.suffix() });
         master[key] = master::entry(sweep, kind, points, &mut recipes)?;
     }
-    let vendor = if sweep.vendor == Vendor::Amd { "amd" } else { "nvidia" };
     let mut files = vec![
-        (format!("configs/{vendor}-master.yaml"), yaml::text(&master)?),
+        (format!("configs/{}", master_name(sweep.vendor)), yaml::text(&master)?),
         ("configs/runners.yaml".into(), yaml::text(&master::runners(&sweep.cluster))?),
     ];
     files.extend(recipes);
@@ -89,6 +91,10 @@ pub fn files(sweep: &Sweep) -> Result<Vec<(String, Vec<u8>)>> {
         .into_iter()
         .map(|(path, text)| (format!("{PROJECT_FOLDER}/{path}"), text.into_bytes()))
         .collect())
+}
+
+fn master_name(vendor: Vendor) -> &'static str {
+    if vendor == Vendor::Amd { "amd-master.yaml" } else { "nvidia-master.yaml" }
 }
 
 impl Kind {
