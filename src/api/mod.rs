@@ -10,6 +10,7 @@ mod launch;
 mod options;
 mod plan;
 mod plan_files;
+mod plan_into;
 mod plan_options;
 mod predict;
 mod progress;

@@ -35,7 +35,11 @@ impl Sweepcast {
 
     /// The same, and writes its recipes and figures.
     pub fn write_plan(&self, options: &PlanOptions, files: &PlanFiles) -> Result<Plans> {
-        self.search(options, |searched| {
+        files.validate()?;
+        if let Some(checkout) = &files.into {
+            return self.plan_into(options, files, checkout);
+        }
+        self.search(&PlanOptions { image: files.image.clone(), ..options.clone() }, |searched| {
             let document = Plans::new(&searched.plans);
             files.write(searched, &document)?;
             Ok(document)
@@ -126,7 +130,7 @@ fn site<'a>(options: &PlanOptions, cluster: &Cluster, catalog: &'a Catalog) -> R
         gpus_per_node: cluster.gpus_per_node,
         share_enforced: true,
     };
-    let release = engine.release(Clues { stated, ..Clues::default() });
+    let release = engine.release(Clues { stated, image: options.image.as_deref(), ..Clues::default() });
     let site = Site::new(catalog, weights, gpu, host, engine, release);
     Ok(Site { acceptance: own_acceptance::curve(options.acceptance.as_deref().unwrap_or("golden"))?, ..site })
 }

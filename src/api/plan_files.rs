@@ -6,7 +6,7 @@ use super::plan::Searched;
 use crate::catalog::Cluster;
 use crate::document::{self, Plans};
 use crate::engine::Offload;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::plan::profile::Profile;
 use crate::plan::{Plan, PlannedPoint, Request};
 use crate::recipe::write::{self, Sweep, SweepPoint};
@@ -41,6 +41,22 @@ pub struct PlanFiles {
 }
 
 impl PlanFiles {
+    pub(super) fn validate(&self) -> Result<()> {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-/:@#+".contains(c);
+        if let Some(image) =
+            self.image.as_ref().filter(|image| image.is_empty() || !image.chars().all(is_plain))
+        {
+            return Err(Error::new(format!("`{image}` is not an image, such as vllm/vllm-openai:v0.27.0")));
+        }
+        if self.into.is_some() && self.out.is_some() {
+            return Err(Error::new("give `--into` or `--out`, not both"));
+        }
+        if self.dry_run && self.into.is_none() {
+            return Err(Error::new("`--dry-run` needs `--into`"));
+        }
+        Ok(())
+    }
+
     pub(super) fn write(&self, searched: &Searched, document: &Plans) -> Result<()> {
         let (mut written, mut drawn) = (Vec::new(), Vec::new());
         for (((plan, request), cluster), (described, points)) in searched.each().zip(document.each()) {
@@ -50,8 +66,12 @@ impl PlanFiles {
             let folder =
                 if document.only.is_none() { output::file_name(&cluster.gpu) + "/" } else { String::new() };
             let place = |(path, bytes): (String, Vec<u8>)| (format!("{folder}{path}"), bytes);
-            if self.out.is_some() {
-                written.extend(recipes(plan, request, cluster, &points)?.into_iter().map(place));
+            if let Some(dir) = &self.out {
+                let mut sweep = sweep(plan, request, cluster, &points);
+                sweep.image = self.image.clone().unwrap_or(sweep.image);
+                let files = write::files(&sweep)?;
+                write::check_own(&if folder.is_empty() { dir.clone() } else { dir.join(&folder) }, &files)?;
+                written.extend(files.into_iter().map(place));
             }
             if self.plots.is_some() {
                 let topics = figures::topics(&Profile::of_plan(plan, request), &[], &described.subject);
@@ -74,6 +94,15 @@ pub(super) fn recipes(
     cluster: &Cluster,
     described: &[&document::PlannedPoint],
 ) -> Result<Files> {
+    write::files(&sweep(plan, request, cluster, described))
+}
+
+pub(super) fn sweep(
+    plan: &Plan,
+    request: &Request,
+    cluster: &Cluster,
+    described: &[&document::PlannedPoint],
+) -> Sweep {
     let site = request.tuner.site;
     let (model, checkpoint) = (&site.weights.model, &site.weights.checkpoint);
     let lengths = request.workload.lengths();
@@ -87,22 +116,15 @@ pub(super) fn recipes(
     };
     let workers = plan.points.iter().flat_map(|point| &point.tuned.assessment.system.deployment.workers);
     let curve = workers.filter_map(|worker| worker.draft.as_ref()?.golden.as_deref()).next();
-    let scenario = if lengths.is_some() { "" } else { "-agentic" };
-    write::files(&Sweep {
+    Sweep {
         vendor: site.gpu.vendor,
-        config: format!(
-            "{}-{}-{}-{}{scenario}",
-            model.prefix(),
-            checkpoint.precision(),
-            site.gpu.name,
-            site.engine.name()
-        ),
         image: site.engine.image(&site.release, &site.gpu),
         model: checkpoint.id.clone(),
         model_prefix: model.prefix().into(),
         precision: checkpoint.precision().into(),
         cluster: cluster.clone(),
         curve: curve.cloned(),
+        draft_model: site.drafter().and_then(|drafter| drafter.id.clone()),
         points: plan.points.iter().zip(described).map(point).collect(),
-    })
+    }
 }

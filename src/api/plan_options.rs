@@ -112,6 +112,9 @@ pub struct PlanOptions {
     /// The engine's memory fraction
     #[arg(long, value_name = "SHARE", help_heading = "Pins")]
     pub gpu_memory_utilization: Option<f64>,
+    /// The image that the plan will run in, whose tag may tell the engine's version.
+    #[arg(skip)]
+    pub(super) image: Option<String>,
 }
 
 impl PlanOptions {

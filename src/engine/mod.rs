@@ -25,6 +25,7 @@ mod registry;
 mod setting;
 mod settings;
 mod sglang;
+mod submission;
 #[cfg(test)]
 mod tests;
 mod tokenspeed;

@@ -26,6 +26,7 @@ mod margins;
 mod own_models;
 mod plan;
 mod plan_cliff;
+mod plan_into;
 mod plan_running;
 mod plan_search;
 mod precedent;

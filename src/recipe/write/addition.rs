@@ -78,11 +78,13 @@ impl Addition {
 
     /// `wanted`, or that with `-2`, `-3` and so on if an entry has it.
     pub fn free_key(&self, wanted: &str) -> String {
-        let masters: Vec<_> = self.masters().iter().filter_map(|path| self.tree.mapping(path).ok()).collect();
-        first_free(wanted, "", |key| {
-            self.configs.iter().any(|added| added == key)
-                || masters.iter().any(|master| master.root.as_map().is_some_and(|it| it.contains_key(key)))
-        })
+        first_free(wanted, "", |key| self.has_key(key))
+    }
+
+    pub(super) fn has_key(&self, key: &str) -> bool {
+        let holds =
+            |path: &String| self.tree.mapping(path).is_ok_and(|master| master.root.get(key).is_some());
+        self.configs.iter().any(|added| added == key) || self.masters().iter().any(holds)
     }
 
     /// `wanted`, or that with `-2`, `-3` and so on before its extension if a file has it.
@@ -91,7 +93,7 @@ impl Addition {
         first_free(&wanted[..dot], &wanted[dot..], |path| self.is_taken(path))
     }
 
-    fn is_taken(&self, path: &str) -> bool {
+    pub(super) fn is_taken(&self, path: &str) -> bool {
         self.files.contains_key(path) || self.root.join(path).symlink_metadata().is_ok()
     }
 
@@ -106,7 +108,7 @@ impl Addition {
 
     /// `text` is the whole entry, from its comments and its `key:` line on.
     pub fn add_entry(&mut self, master: &str, key: &str, text: &str) -> Result<()> {
-        if self.free_key(key) != key {
+        if self.has_key(key) {
             return Err(Error::new(format!("the checkout has an entry `{key}` already")));
         }
         let grown = self.append(master, text)?;
@@ -215,7 +217,7 @@ impl Addition {
     }
 }
 
-fn first_free(stem: &str, end: &str, is_taken: impl Fn(&str) -> bool) -> String {
+pub(super) fn first_free(stem: &str, end: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let (mut name, mut number) = (format!("{stem}{end}"), 1);
     while is_taken(&name) {
         number += 1;

@@ -1,17 +1,23 @@
 //! A sweep as the files of an InferenceX checkout: master config, cluster, recipes and golden curve.
 
 mod addition;
+mod dialect;
+mod folder;
 mod golden;
 mod master;
+mod pull_request;
 mod srt;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod yaml;
 
 use indexmap::IndexMap;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub use addition::Addition;
+use dialect::Dialect;
+pub use folder::check_own;
 
 use super::Pool;
 use super::checkout::PROJECT_FOLDER;
@@ -19,10 +25,10 @@ use crate::catalog::{Cluster, Curve, Vendor};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 
+const RUNNERS: &str = "configs/runners.yaml";
+
 #[derive(Clone, Debug)]
 pub struct Sweep {
-    /// The master key. With several entries, each adds what sets it apart, such as `-mtp`.
-    pub config: String,
     pub image: String,
     pub model: String,
     pub model_prefix: String,
@@ -30,6 +36,8 @@ pub struct Sweep {
     pub vendor: Vendor,
     pub cluster: Cluster,
     pub curve: Option<Curve>,
+    /// The draft checkpoint, where it is not part of the model's.
+    pub draft_model: Option<String>,
     pub points: Vec<SweepPoint>,
 }
 
@@ -53,7 +61,8 @@ struct Kind {
     engine: Engine,
     multinode: bool,
     disagg: bool,
-    drafts: bool,
+    /// How it drafts.
+    method: Option<&'static str>,
 }
 
 /// A point, with the master row that describes it.
@@ -63,27 +72,61 @@ struct Described<'a> {
     row: Value,
     /// For one worker of each pool.
     gpus: Vec<u32>,
+    topology: String,
 }
 
-pub fn files(sweep: &Sweep) -> Result<Vec<(String, Vec<u8>)>> {
-    let points = sweep.points.iter().map(|point| master::describe(point, &sweep.cluster));
-    let entries = grouped(points.collect::<Result<Vec<_>>>()?, |point| point.kind);
-    if entries.is_empty() {
+/// A master entry's text, and the paths and texts of its recipes.
+struct Entry {
+    key: String,
+    text: String,
+    recipes: Vec<(String, String)>,
+    kind: Kind,
+}
+
+/// Hands out keys and paths that neither the checkout nor this sweep has yet.
+struct Names<'a> {
+    is_taken: &'a dyn Fn(&str) -> bool,
+    given: Vec<String>,
+}
+
+impl<'a> Names<'a> {
+    fn new(is_taken: &'a dyn Fn(&str) -> bool) -> Self {
+        Self { is_taken, given: Vec::new() }
+    }
+
+    fn free(&mut self, stem: &str, end: &str) -> String {
+        let is_taken = |name: &str| (self.is_taken)(name) || self.given.iter().any(|given| given == name);
+        let name = addition::first_free(stem, end, is_taken);
+        self.given.push(name.clone());
+        name
+    }
+}
+
+impl Sweep {
+    fn engine(&self) -> Engine {
+        let mut pools = self.points.iter().flat_map(|point| &point.pools);
+        pools.next().map(|pool| pool.launch.engine).unwrap_or_default()
+    }
+}
+
+fn entries(sweep: &Sweep, dialect: &Dialect, mut names: Names) -> Result<Vec<Entry>> {
+    if sweep.points.is_empty() {
         return Err(Error::new("the sweep has no points to write"));
     }
-    let (mut master, mut recipes) = (json!({}), Vec::new());
-    let alone = entries.len() == 1;
-    let mixed = entries.keys().any(|a| entries.keys().any(|b| a.engine != b.engine));
-    for (kind, points) in entries {
-        let engine = if mixed { format!("-{}", kind.engine.framework()) } else { String::new() };
-        let key = format!("{}{engine}{}", sweep.config, if alone { String::new() } else { kind.suffix() });
-        master[key] = master::entry(sweep, kind, points, &mut recipes)?;
-    }
+    let points = sweep.points.iter().map(|point| master::describe(point, &sweep.cluster, dialect));
+    let kinds = grouped(points.collect::<Result<Vec<_>>>()?, |point| point.kind);
+    kinds.into_iter().map(|(kind, points)| master::entry(sweep, dialect, kind, points, &mut names)).collect()
+}
+
+/// A checkout that holds just this sweep.
+pub fn files(sweep: &Sweep) -> Result<Vec<(String, Vec<u8>)>> {
+    let entries = entries(sweep, &Dialect::today(), Names::new(&|_| false))?;
+    let master = entries.iter().map(|entry| entry.text.as_str()).collect::<Vec<_>>().join("\n");
     let mut files = vec![
-        (format!("configs/{}", master_name(sweep.vendor)), yaml::text(&master)?),
-        ("configs/runners.yaml".into(), yaml::text(&master::runners(&sweep.cluster))?),
+        (format!("configs/{}", master_name(sweep.vendor)), master),
+        (RUNNERS.into(), master::runners(&sweep.cluster)?),
     ];
-    files.extend(recipes);
+    files.extend(entries.into_iter().flat_map(|entry| entry.recipes));
     if let Some(curve) = &sweep.curve {
         files.extend(golden::files(sweep, curve)?);
     }
@@ -95,14 +138,6 @@ pub fn files(sweep: &Sweep) -> Result<Vec<(String, Vec<u8>)>> {
 
 fn master_name(vendor: Vendor) -> &'static str {
     if vendor == Vendor::Amd { "amd-master.yaml" } else { "nvidia-master.yaml" }
-}
-
-impl Kind {
-    fn suffix(self) -> String {
-        let parts =
-            [(self.disagg, "-disagg"), (self.multinode && !self.disagg, "-multinode"), (self.drafts, "-mtp")];
-        parts.into_iter().filter_map(|(applies, part)| applies.then_some(part)).collect()
-    }
 }
 
 fn grouped<T, K: std::hash::Hash + Eq>(items: Vec<T>, key: impl Fn(&T) -> K) -> IndexMap<K, Vec<T>> {

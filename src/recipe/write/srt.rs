@@ -5,21 +5,35 @@ use std::collections::HashMap;
 use serde_json::{Map, Value, json};
 
 use super::{Described, Sweep, yaml};
+use crate::catalog::Cluster;
 use crate::engine::{Engine, Flag, Launch, MOONCAKE_CONFIG};
 use crate::error::{Error, Result};
+use crate::recipe::Pool;
 
-/// `override_c8`, then `override_c8_2` for a second point of that concurrency.
+/// `override_tp8_c8`, then `override_tp8_c8_2` for a second point of that layout and concurrency.
 pub fn variant_names(points: &[Described]) -> Vec<String> {
     let mut seen = HashMap::new();
-    let name = |conc| match *seen.entry(conc).and_modify(|count| *count += 1).or_insert(1_usize) {
-        1 => format!("override_c{conc}"),
-        count => format!("override_c{conc}_{count}"),
-    };
-    points.iter().map(|described| described.point.conc).map(name).collect()
+    let name =
+        |name: String| match *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1_usize) {
+            1 => name,
+            count => format!("{name}_{count}"),
+        };
+    points.iter().map(|it| format!("override_{}_c{}", it.topology, it.point.conc)).map(name).collect()
 }
 
-pub fn recipe(sweep: &Sweep, points: &[Described], names: &[String]) -> Result<String> {
-    let variants = points.iter().map(|point| variant(sweep, point)).collect::<Result<Vec<_>>>()?;
+pub fn nodes(pool: &Pool, gpus: u32, cluster: &Cluster) -> u32 {
+    pool.count.saturating_mul(gpus).div_ceil(cluster.gpus_per_node.max(1))
+}
+
+pub fn recipe(
+    sweep: &Sweep,
+    key: &str,
+    framework: &str,
+    points: &[Described],
+    names: &[String],
+) -> Result<String> {
+    let variants =
+        points.iter().map(|point| variant(sweep, key, framework, point)).collect::<Result<Vec<_>>>()?;
     let mut base =
         variants.iter().cloned().reduce(|a, b| shared(&a, &b).unwrap_or_default()).unwrap_or_default();
     // Labels stay with their variant, even when it is the only one.
@@ -32,12 +46,13 @@ pub fn recipe(sweep: &Sweep, points: &[Described], names: &[String]) -> Result<S
     Ok(text)
 }
 
-fn variant(Sweep { cluster, curve, .. }: &Sweep, described: &Described) -> Result<Value> {
-    let Described { point, kind, row, gpus } = described;
+fn variant(sweep: &Sweep, key: &str, framework: &str, described: &Described) -> Result<Value> {
+    let (Sweep { cluster, curve, .. }, Described { point, kind, row, gpus, .. }) = (sweep, described);
     let resources = json!({"gpu_type": cluster.gpu, "gpus_per_node": cluster.gpus_per_node});
-    let mut recipe = json!({"engine": kind.engine.name(), "resources": resources});
+    let mut recipe = json!({"name": key, "engine": kind.engine.name(), "resources": resources});
     if kind.disagg {
-        recipe["frontend"] = json!({"type": "dynamo"});
+        let router = if framework.starts_with("dynamo") { "dynamo" } else { kind.engine.router() };
+        recipe["frontend"] = json!({"type": router});
     } else {
         // Left to itself, srt-slurm starts Dynamo, and may add a connector for moving KV between workers.
         recipe["frontend"] = json!({"type": kind.engine.frontend(), "enable_multiple_frontends": false});
@@ -47,9 +62,12 @@ fn variant(Sweep { cluster, curve, .. }: &Sweep, described: &Described) -> Resul
     }
     for (pool, gpus) in point.pools.iter().zip(gpus) {
         let launch = &pool.launch;
-        let nodes = pool.count.saturating_mul(*gpus).div_ceil(cluster.gpus_per_node.max(1));
+        let nodes = nodes(pool, *gpus, cluster);
         let stated = launch.flags.iter().filter(|flag| !launch.engine.is_derived(flag));
         let args = stated.map(|flag| (flag.name.clone(), argument(flag, launch.engine)));
+        // The client asks for the model by its id, and the launcher passes a path.
+        let served = launch.engine.served_name_flag().map(|flag| (flag.to_owned(), json!(sweep.model)));
+        let args = served.into_iter().chain(args);
         let mut role =
             json!({"nodes": nodes, "workers": pool.count, "gpus": gpus, "args": Value::from_iter(args)});
         for (name, value) in &launch.env {

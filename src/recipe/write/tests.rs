@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
 
+use serde_json::json;
+
 use super::*;
 use crate::catalog::{Catalog, DraftMethod, Vendor};
 use crate::deployment::Layout;
@@ -48,7 +50,7 @@ fn sweep(points: Vec<SweepPoint>) -> Sweep {
     let curve =
         "{name: trial, models: [kimi-k3], method: dspark, thinking_on: {2: 2.25, 4: 3.5}, source: made up}";
     Sweep {
-        config: "trial".into(),
+        draft_model: None,
         image: "vllm/vllm-openai:v0.26.0".into(),
         model: "moonshotai/Kimi-K3".into(),
         model_prefix: "kimik3".into(),
@@ -66,7 +68,11 @@ fn sweep(points: Vec<SweepPoint>) -> Sweep {
 }
 
 fn contents(launch: &Launch) -> (BTreeMap<String, String>, Option<Value>) {
-    let flags = launch.flags.iter().map(|flag| (flag.name.clone(), flag.text()));
+    let flags = launch
+        .flags
+        .iter()
+        .filter(|flag| flag.name != "served-model-name")
+        .map(|flag| (flag.name.clone(), flag.text()));
     let env = launch.env.iter().map(|(name, word)| (name.clone(), word.text.clone()));
     let store = launch.files.get(MOONCAKE_CONFIG).map(|file| serde_json::from_str(&file.text).unwrap());
     (flags.chain(env).collect(), store)
@@ -98,7 +104,9 @@ fn a_written_sweep_reads_back_as_the_same_launches_with_golden_acceptance() {
 
     let mut configs: Vec<_> = read.iter().filter_map(|point| point.id.config.as_deref()).collect();
     configs.dedup();
-    assert_eq!(configs, ["trial-mtp", "trial", "trial-multinode", "trial-disagg-mtp"]);
+    let ends =
+        ["vllm-agentic-dspark", "vllm-agentic", "vllm-agentic-agg", "dynamo-vllm-agentic-dspark-disagg"];
+    assert_eq!(configs, ends.map(|end| format!("kimik3-fp4-b300-{end}")));
     assert_eq!(read.len(), sweep.points.len());
     for (read, written) in read.iter().zip(&sweep.points) {
         let Status::Resolved(pools) = &read.status else { panic!("{:?}", read.status) };
@@ -128,11 +136,11 @@ fn points_of_one_arm_share_a_row_and_state_common_flags_once() {
     let text = |path: &str| String::from_utf8_lossy(&files[&format!("{PROJECT_FOLDER}/{path}")]);
     let master: Value = serde_yaml::from_str(&text("configs/amd-master.yaml")).unwrap();
     assert_eq!(
-        master["trial"]["scenarios"]["agentic-coding"][0]["search-space"][0]["conc-list"],
+        master["../up-fp4-mi355x-vllm-agentic"]["scenarios"]["agentic-coding"][0]["search-space"][0]["conc-list"],
         json!([1, 2])
     );
     let recipe = text("benchmarks/single_node/srt-slurm-recipes/..-up/vllm/mi355x-fp4/agentic.yaml");
-    assert_eq!([": 0.92\n", "\noverride_c"].map(|part| recipe.matches(part).count()), [1, 2]);
+    assert_eq!([": 0.92\n", "\noverride_tp8_c"].map(|part| recipe.matches(part).count()), [1, 2]);
 }
 
 #[test]
@@ -140,7 +148,7 @@ fn only_separate_pools_are_left_to_dynamo_and_its_connector() {
     let catalog = Catalog::builtin().unwrap();
     let base = |workers| {
         let files = files(&sweep(vec![point(&catalog, 8, workers, None)])).unwrap();
-        let (_, recipe) = files.iter().find(|(path, _)| path.ends_with("agentic.yaml")).unwrap();
+        let (_, recipe) = files.iter().find(|(path, _)| path.contains("srt-slurm-recipes")).unwrap();
         serde_yaml::from_slice::<Value>(recipe).unwrap()["base"].clone()
     };
     let alone = base(&[(Role::Aggregated, 8, None)]);

@@ -1,46 +1,94 @@
-//! YAML that means the same to PyYAML, which InferenceX reads it with.
+//! YAML that means the same to PyYAML, which InferenceX reads it with, laid out as its authors do.
 
-use serde_json::Value as Json;
-use serde_yaml::Value as Yaml;
+use serde_json::Value;
 
 use crate::error::{Error, Result};
 
-/// serde_yaml has no option to quote a string, but does so for one that holds a control character.
-const QUOTE_MARK: char = '\u{1}';
+/// A key to a line, with each list of scalars on one.
+pub fn text(value: &Value) -> Result<String> {
+    let mut text = String::new();
+    match value {
+        Value::Object(map) if is_block(value) => {
+            for (name, value) in map {
+                let (name, own) = (key(name)?, self::text(value)?);
+                text += &if is_block(value) {
+                    format!("{name}:\n{}", indented(&own, "  "))
+                } else {
+                    format!("{name}: {own}")
+                };
+            }
+        }
+        Value::Array(items) if is_block(value) => {
+            for item in items {
+                text += &self::item(&self::text(item)?);
+            }
+        }
+        Value::String(word) => text = scalar(word, "")? + "\n",
+        _ => text = inline(value)? + "\n",
+    }
+    Ok(text)
+}
 
-pub fn text(value: &Json) -> Result<String> {
-    let text = convert(value).and_then(|value| serde_yaml::to_string(&value));
-    let text = text.map_err(|cause| Error::new(format!("cannot write YAML: {cause}")))?;
-    Ok(text.lines().map(|line| unmarked(line) + "\n").collect())
+/// The whole value on one line.
+pub fn inline(value: &Value) -> Result<String> {
+    Ok(match value {
+        Value::String(word) => scalar(word, ",[]{}?")?,
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(inline).collect::<Result<Vec<_>>>()?.join(", "))
+        }
+        Value::Object(map) if !map.is_empty() => {
+            let pairs = map.iter().map(|(name, value)| Ok(format!("{}: {}", key(name)?, inline(value)?)));
+            format!("{{ {} }}", pairs.collect::<Result<Vec<_>>>()?.join(", "))
+        }
+        other => other.to_string(),
+    })
+}
+
+pub fn indented(lines: &str, indent: &str) -> String {
+    textwrap::indent(lines, indent)
+}
+
+/// Lines as one item of a list.
+pub fn item(lines: &str) -> String {
+    indented(lines, "  ").replacen("  ", "- ", 1)
 }
 
 /// Whatever the text holds, none of it leaves the comment.
 pub fn comment(text: &str) -> String {
-    let lines = text.split(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'));
+    let lines = text.split(is_line_break);
     lines.filter(|line| !line.is_empty()).map(|line| format!("# {}\n", line.trim_end())).collect()
 }
 
-fn convert(value: &Json) -> serde_yaml::Result<Yaml> {
-    let key = |key: &str| key.parse::<u32>().map_or_else(|_| key.into(), Yaml::from);
-    Ok(match value {
-        Json::String(text) if needs_quotes(text) => format!("{text}{QUOTE_MARK}").into(),
-        Json::Array(items) => Yaml::Sequence(items.iter().map(convert).collect::<serde_yaml::Result<_>>()?),
-        Json::Object(map) => {
-            let entries = map.iter().map(|(name, value)| Ok((key(name), convert(value)?)));
-            Yaml::Mapping(entries.collect::<serde_yaml::Result<_>>()?)
-        }
-        scalar => serde_yaml::to_value(scalar)?,
-    })
+fn is_line_break(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')
+}
+
+fn is_block(value: &Value) -> bool {
+    match value {
+        Value::Object(map) => !map.is_empty(),
+        Value::Array(items) => items.iter().any(Value::is_object),
+        _ => false,
+    }
+}
+
+fn key(name: &str) -> Result<String> {
+    if name.parse::<u32>().is_ok() { Ok(name.into()) } else { scalar(name, ",[]{}?") }
+}
+
+/// `special` holds the characters that would end a plain scalar where this one stands.
+fn scalar(text: &str, special: &str) -> Result<String> {
+    if text.contains(is_line_break) {
+        return Ok(Value::from(text).to_string());
+    }
+    if needs_quotes(text) || text.contains(|c| special.contains(c)) {
+        return Ok(format!("'{}'", text.replace('\'', "''")));
+    }
+    let written = serde_yaml::to_string(text);
+    Ok(written.map_err(|cause| Error::new(format!("cannot write YAML: {cause}")))?.trim_end().into())
 }
 
 /// Text to serde_yaml's YAML 1.2, but a switch, number or date in YAML 1.1: `off`, `1_000`, `4:00`.
 fn needs_quotes(text: &str) -> bool {
     ["on", "off", "yes", "no"].iter().any(|word| text.eq_ignore_ascii_case(word))
         || text.chars().all(|c| c.is_ascii_digit() || "_:.+-".contains(c))
-}
-
-fn unmarked(line: &str) -> String {
-    let marked = line.strip_suffix("\\x01\"");
-    let marked = marked.filter(|rest| rest.rsplit_once('"').is_some_and(|(_, text)| needs_quotes(text)));
-    marked.map_or_else(|| line.into(), |rest| format!("{rest}\""))
 }

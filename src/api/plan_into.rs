@@ -1,0 +1,139 @@
+//! `plan --into` with no entry to start from: plans on the checkout's terms, and adds the sweep to it.
+
+use std::path::Path;
+
+use super::options::parsed;
+use super::plan_files::sweep;
+use super::{PlanFiles, PlanOptions, Sweepcast};
+use crate::catalog::hugging_face::is_id;
+use crate::catalog::{Catalog, Cluster, Gpu};
+use crate::document::Plans;
+use crate::engine::{Engine, Named};
+use crate::error::{Error, Result};
+use crate::recipe::Options;
+use crate::recipe::write::{Addition, Sweep};
+use crate::study::Site;
+
+/// The lengths that InferenceX's pull requests run.
+const SWEPT_LENGTHS: [(u32, u32); 2] = [(1024, 1024), (8192, 1024)];
+
+impl Sweepcast {
+    pub(super) fn plan_into(
+        &self,
+        options: &PlanOptions,
+        files: &PlanFiles,
+        checkout: &Path,
+    ) -> Result<Plans> {
+        options.validate()?;
+        let [label] = options.gpu.as_slice() else {
+            return Err(Error::new("`--into` adds the sweep of one GPU; name one in `--gpu`"));
+        };
+        if options.isl.is_none() && options.acceptance.as_deref().is_some_and(|source| source != "golden") {
+            return Err(Error::new(
+                "InferenceX runs sessions at its golden acceptance, so `--into` takes no other",
+            ));
+        }
+        let (mut addition, catalog) = (Addition::open(checkout)?, &*self.catalog_with(Some(&options.model))?);
+        let cluster = cluster(&addition, label, catalog)?;
+        let gpu = catalog.gpu(cluster.as_ref().map_or(label, |cluster| &cluster.gpu))?;
+        let weights = catalog.weights(&options.model, options.precision.as_deref(), gpu.vendor)?;
+        let is_named = is_id(&options.model) && !Path::new(&options.model).exists();
+        let model = if is_named { options.model.clone() } else { addition.model_id(&weights)? };
+        let (image, origin) = match &files.image {
+            Some(image) => (image.clone(), None),
+            None => image(&addition, options, weights.model.prefix(), gpu, catalog)
+                .map(|it| (it.0, Some(it.1)))?,
+        };
+
+        let mut planner = self.clone();
+        planner.catalog.curves = addition.curves(catalog);
+        planner.catalog.clusters = cluster.iter().cloned().collect();
+        let options = PlanOptions {
+            gpu: vec![cluster.map_or_else(|| gpu.name.clone(), |cluster| cluster.name)],
+            image: Some(image.clone()),
+            ..options.clone()
+        };
+        planner.search(&options, |searched| {
+            let document = Plans::new(&searched.plans);
+            let Some(((plan, request), cluster)) = searched.each().find(|((plan, _), _)| !plan.points.is_empty())
+            else {
+                return Ok(document);
+            };
+            let described: Vec<_> = document.points.iter().collect();
+            let sweep = Sweep { image, model, ..sweep(plan, request, cluster, &described) };
+            let to_choose = sweep.add_to(&mut addition)?;
+            addition.remarks.extend(origin);
+            if let Some(lengths) = request.workload.lengths() {
+                let remark = "InferenceX's pull requests run only the lengths 1024/1024 and 8192/1024";
+                addition.remarks.extend((!SWEPT_LENGTHS.contains(&lengths)).then(|| remark.to_owned()));
+            } else if sweep.curve.is_none() && options.draft_len.is_none() && !has_curve(request.tuner.site) {
+                let prefix = &sweep.model_prefix;
+                addition.remarks.push(format!(
+                    "no point drafts, since no single golden curve of the checkout fits a draft of {prefix} on this engine"
+                ));
+            }
+            let engine_version = parsed("engine-version", options.engine_version.as_ref())?;
+            let as_planned = Options { engine_version, ..Options::default() };
+            // The figures come first, so that a failure leaves the checkout as it was.
+            if !files.dry_run {
+                PlanFiles { out: None, ..files.clone() }.write(searched, &document)?;
+            }
+            let mut submission = self.submit(&addition, catalog, &as_planned, files.dry_run)?;
+            submission.to_choose.splice(..0, to_choose);
+            Ok(document.submitting(submission))
+        })
+    }
+}
+
+/// Whether the draft that the site would use has a golden curve.
+fn has_curve(site: &Site) -> bool {
+    let names = site.weights.model.names();
+    site.drafter().is_some_and(|drafter| {
+        let mut curves = site.catalog.curves.iter().filter(|curve| curve.method == drafter.method);
+        curves.any(|curve| curve.models.iter().any(|model| names.contains(&model.as_str())))
+    })
+}
+
+/// The checkout's cluster of that name, or its most used one of that GPU. The catalog's, if it lists none.
+fn cluster(checkout: &Addition, label: &str, catalog: &Catalog) -> Result<Option<Cluster>> {
+    let clusters = checkout.clusters(catalog)?;
+    if clusters.is_empty() {
+        return Ok(catalog.cluster_for(label).cloned());
+    }
+    let label = label.trim_start_matches("cluster:");
+    // A cluster that is gone must not pass for another of its GPU.
+    let is_cluster = catalog.clusters.iter().any(|known| known.name == label);
+    let gpu = catalog.gpu(label).ok().map(|gpu| &gpu.name);
+    let named = clusters.iter().find(|cluster| cluster.name == label);
+    let found = named.or_else(|| clusters.iter().find(|cluster| !is_cluster && Some(&cluster.gpu) == gpu));
+    found.cloned().map(Some).ok_or_else(|| {
+        let names: Vec<_> = clusters.iter().map(|cluster| cluster.name.as_str()).collect();
+        Error::new(format!("the checkout has no cluster for `{label}`; it has {}", names.join(", ")))
+    })
+}
+
+/// An image that is known to exist, and a remark on where it is from.
+fn image(
+    checkout: &Addition,
+    options: &PlanOptions,
+    prefix: &str,
+    gpu: &Gpu,
+    catalog: &Catalog,
+) -> Result<(String, String)> {
+    let engine: Engine = parsed("engine", options.engine.as_ref())?.unwrap_or_default();
+    let version: Option<Named> = parsed("engine-version", options.engine_version.as_ref())?;
+    if let Some((image, key)) = checkout.image(engine, version, prefix, gpu, catalog)? {
+        return Ok((image, format!("the image is that of {key}; `--image` sets another")));
+    }
+    let title = engine.title();
+    let image = engine.known_image(version, gpu).ok_or_else(|| {
+        let version = version.map(|it| format!(" {}", it.version)).unwrap_or_default();
+        Error::new(format!("no image of {title}{version} for {} is known to exist; pass `--image`", gpu.name))
+    })?;
+    Ok((
+        image,
+        format!(
+            "no entry has an image of {title} that suits, so this is its maker's; `--image` sets another"
+        ),
+    ))
+}
