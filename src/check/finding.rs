@@ -44,6 +44,8 @@ pub(super) enum Remedy {
     Words,
     /// Its fix says the same as these.
     Edits(Vec<Edit>),
+    /// This one, which no figure depends on.
+    Line(LineEdit),
     /// The first of these that has a suggestion. The finding's own fix is for when none has.
     Advisers(&'static [Adviser]),
 }

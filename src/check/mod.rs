@@ -2,6 +2,7 @@
 
 mod acceptance;
 mod batches;
+mod breaches;
 mod change;
 mod changed_point;
 mod example;

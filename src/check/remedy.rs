@@ -44,9 +44,12 @@ impl<'a> Advice<'a> {
     }
 
     fn mend(&self, finding: &mut Finding) -> Option<()> {
+        if let Remedy::Line(edit) = &finding.remedy {
+            finding.edits = vec![edit.clone()];
+        }
         let pool = self.points.get(finding.point)?.1.as_ref().ok()?.pool(finding.pool)?;
         let suggestion = match &finding.remedy {
-            Remedy::Words => return None,
+            Remedy::Words | Remedy::Line(_) => return None,
             Remedy::Edits(edits) => {
                 let placed = edits
                     .iter()

@@ -45,6 +45,8 @@ pub enum Example {
     Recipe(&'static str),
     /// A master config, and the `recipe.yaml` that its rows name.
     Checkout { master: &'static str, recipe: &'static str },
+    /// The paths and texts of a checkout's files.
+    Files(&'static [[&'static str; 2]]),
     /// A checkout in a repository, and what a change adds to its master config and its changelog.
     Change { master: &'static str, recipe: &'static str, edit: [&'static str; 2], changelog: &'static str },
 }
@@ -52,6 +54,8 @@ pub enum Example {
 pub(super) enum Check {
     /// Sees every point as it is written, even one that cannot be deployed.
     Point(fn(&Point) -> Vec<Finding>),
+    /// Reports what the reading of a checkout has against a point, on one subject.
+    Breach(crate::recipe::Subject),
     /// Sees all points together, and gives each finding with the index of the point that has it.
     Sweep(fn(&[&Point]) -> Vec<(usize, Finding)>),
     /// Sees why a point that resolves to launches cannot be deployed.

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::ignores::Ignores;
 use super::rule::{Check, Class, Subject};
-use super::{Finding, Levels, RULES, Severity};
+use super::{Finding, Levels, RULES, Severity, breaches};
 use crate::recipe::{Point, Status};
 use crate::study::{Studied, Study};
 
@@ -30,7 +30,8 @@ pub(super) fn found(points: &[Studied]) -> Vec<Finding> {
 }
 
 /// Parts the open findings from the silenced ones, and adds those about the comments themselves.
-pub(super) fn sift(points: &[Studied], found: Vec<Finding>, silencing: &Silencing) -> [Vec<Finding>; 2] {
+pub(super) fn sift(points: &[Studied], mut found: Vec<Finding>, silencing: &Silencing) -> [Vec<Finding>; 2] {
+    breaches::drop_repeats(&mut found);
     let (mut open, mut silenced, mut ignores) = (Vec::new(), Vec::new(), Ignores::default());
     for finding in found {
         // A comment on the point's row counts as well as one on the finding's line.
@@ -74,6 +75,7 @@ fn of_point((index, (point, study)): (usize, &Studied)) -> Vec<Finding> {
     for rule in RULES {
         let found = match (&rule.check, study, &point.status) {
             (Check::Point(check), ..) => check(point),
+            (Check::Breach(subject), ..) => breaches::found(rule, *subject, point),
             (Check::Undeployed(check), Err(reason), Status::Resolved(_)) => {
                 Vec::from_iter(check(point, reason))
             }

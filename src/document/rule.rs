@@ -74,6 +74,8 @@ pub enum Example {
         /// What it adds to the changelog.
         changelog: &'static str,
     },
+    /// The paths and texts of a checkout's files.
+    Files(&'static [[&'static str; 2]]),
 }
 
 impl Rules {
@@ -101,6 +103,7 @@ impl Example {
             check::Example::Command(words) => Self::Command(words),
             check::Example::Recipe(text) => Self::Recipe(text),
             check::Example::Checkout { master, recipe } => Self::Checkout { master, recipe },
+            check::Example::Files(files) => Self::Files(files),
             check::Example::Change { master, recipe, edit, changelog } => {
                 Self::Change { master, recipe, edit, changelog }
             }

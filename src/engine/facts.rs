@@ -1,5 +1,6 @@
 //! What is plainly true of an engine. Its folder states every field, so nothing has a default.
 
+use super::demands::Demands;
 use super::flags::Spelling;
 use super::refusals::Leeway;
 use super::version::History;
@@ -91,6 +92,7 @@ pub(super) struct InInferenceX {
     pub frontend: &'static str,
     /// Whether srt-slurm adds a KV connector unless the recipe sets `connector` to null.
     pub gets_connector: bool,
+    pub demands: Demands,
 }
 
 /// How a launch asks for expert parallelism.

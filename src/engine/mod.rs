@@ -6,6 +6,7 @@ mod chat;
 mod command;
 mod config_file;
 mod context;
+mod demands;
 mod enclosure;
 mod facts;
 mod flags;

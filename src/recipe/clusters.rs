@@ -13,7 +13,7 @@ const LABEL_PREFIX: &str = "cluster:";
 
 pub struct Clusters<'a> {
     runners: Option<Arc<Document>>,
-    catalog: &'a Catalog,
+    pub catalog: &'a Catalog,
 }
 
 impl<'a> Clusters<'a> {
@@ -41,6 +41,12 @@ impl<'a> Clusters<'a> {
             [Some(cluster_name(&sweep.runner)), sweep.cluster.as_ref().map(|found| found.name.as_str())];
         let named = |name| self.catalog.stated_clusters.iter().find(|cluster| cluster.name == name);
         names.into_iter().flatten().find_map(named).cloned()
+    }
+
+    /// The keys of `labels`, which earlier checkouts do not have.
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        let labels = self.runners.as_ref().and_then(|runners| runners.root.get("labels")?.as_map());
+        labels.into_iter().flatten().map(|(label, _)| label.as_str())
     }
 
     /// The machines that a label lists. Before `labels`, they were at the top of the file.

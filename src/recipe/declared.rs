@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::deployment::Role;
+use crate::deployment::{Edit, Role};
+use crate::engine::LineEdit;
 use crate::source::Span;
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -10,6 +11,51 @@ pub struct Declared {
     /// `None` without a master config.
     pub row: Option<DeclaredRow>,
     pub recipe: DeclaredRecipe,
+    #[serde(skip)]
+    pub breaches: Vec<Breach>,
+}
+
+/// A way in which a point's files depart from what the checkout around them expects.
+#[derive(Clone, Debug)]
+pub struct Breach {
+    pub subject: Subject,
+    pub weight: Weight,
+    pub at: Span,
+    pub message: String,
+    pub fix: String,
+    /// The fix, where it is certain.
+    pub edit: Option<LineEdit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Subject {
+    Entry,
+    Recipe,
+    Draft,
+    Identity,
+    Changelog,
+    Siblings,
+}
+
+/// How sure it is that InferenceX refuses a breach.
+#[derive(Clone, Copy, Debug)]
+pub enum Weight {
+    Certain,
+    Likely,
+    Remark,
+}
+
+impl Breach {
+    pub(super) fn new(subject: Subject, at: &Span, message: &str, fix: &str) -> Self {
+        let (message, fix) = (message.into(), fix.into());
+        Self { subject, weight: Weight::Certain, at: at.clone(), message, fix, edit: None }
+    }
+
+    /// Mends it by a new value for a key of its line. An empty one removes the line.
+    pub(super) fn set(&mut self, key: &str, old: String, value: &str) {
+        let (edit, at) = (Edit::new(key, value), self.at.clone());
+        self.edit = Some(LineEdit { edit, role: Role::Aggregated, at, old: Some(old) });
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -51,7 +51,8 @@ pub fn of_claims(point: &Point) -> String {
     forget_places(&mut stated);
     let cause = if let Status::Broken(error) = &point.status { error.cause.as_str() } else { "" };
     let concs = point.declared.row.as_ref().map(|row| (&row.concs, row.dram_budget_gb));
-    format!("{eval:?} {stated} {cause} {concs:?} {:?}", point.model_prefix)
+    let breaches: Vec<_> = point.declared.breaches.iter().map(|breach| &breach.message).collect();
+    format!("{eval:?} {stated} {cause} {concs:?} {breaches:?} {:?}", point.model_prefix)
 }
 
 fn forget_places(value: &mut Value) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Pool;
 use crate::catalog::{Catalog, Curve, DraftIdentity, DraftMethod, LONGEST_DRAFT, Lengths, closest_curves};
 use crate::deployment::Role;
-use crate::engine;
+use crate::engine::{self, Engine};
 use crate::error::{Error, Result};
 use crate::source::yaml::Node;
 use crate::source::{Span, Tree};
@@ -13,7 +13,9 @@ use crate::source::{Span, Tree};
 pub struct Golden<'a> {
     /// The checkout's curves that could be read.
     pub curves: Arc<[Curve]>,
-    /// Those that could not. They stop only the points that select them.
+    /// The path of `identities.yaml`, where there is one.
+    pub index: Option<String>,
+    /// Those that could not be read. They stop only the points that select them.
     faults: Vec<Fault>,
     catalog: &'a Catalog,
 }
@@ -38,7 +40,20 @@ impl<'a> Golden<'a> {
                 }
             }
         }
-        Self { curves: curves.into(), faults, catalog }
+        let index = folder.map(index_in).filter(|path| tree.exists(path));
+        Self { curves: curves.into(), index, faults, catalog }
+    }
+
+    /// Whether one of the checkout's identities selects a draft. `None` if it has none, or not all could be read.
+    pub fn has_curve(&self, model_prefix: &str, draft: &DraftIdentity, engine: Engine) -> Option<bool> {
+        if self.index.is_none() || !self.faults.is_empty() {
+            return None;
+        }
+        // Where a launch does not state its sampler, the launcher chooses what it counts as.
+        let has_method =
+            |curve: &Curve| curve.method == draft.method && curve.models.iter().any(|it| it == model_prefix);
+        let may_match = !engine.states_sampler() && self.curves.iter().any(has_method);
+        Some(may_match || !closest(&self.curves, model_prefix, draft).is_empty())
     }
 
     /// Gives every drafting pool the golden length of the pool that generates.
@@ -93,9 +108,13 @@ fn closest<'a>(curves: &'a [Curve], model_prefix: &str, draft: &DraftIdentity) -
     found
 }
 
+fn index_in(folder: &str) -> String {
+    format!("{folder}/identities.yaml")
+}
+
 /// Which runs each curve is for: from `identities.yaml`, or else from the file names.
 fn selectors(tree: &Tree, folder: &str) -> Result<Vec<Curve>> {
-    let index = format!("{folder}/identities.yaml");
+    let index = index_in(folder);
     if !tree.exists(&index) {
         return Ok(tree.list(folder).iter().filter_map(|path| from_file_name(path)).collect());
     }

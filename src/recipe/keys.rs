@@ -26,7 +26,7 @@ pub struct Misspelt {
     pub owner: String,
 }
 
-fn right_spelling(key: &str) -> Option<&'static str> {
+pub(super) fn right_spelling(key: &str) -> Option<&'static str> {
     let known = || BLOCKS.split(' ').chain(VALUES.split(' '));
     if known().any(|name| name == key) { None } else { near_miss(key, known()) }
 }

@@ -8,6 +8,7 @@ mod command_line;
 mod container;
 mod declared;
 pub mod diff;
+mod entries;
 mod facts;
 mod golden;
 mod hardware;
@@ -16,17 +17,19 @@ mod master;
 mod options;
 mod point;
 mod shell;
+mod siblings;
 mod sizes;
 mod srt;
 mod target;
 #[cfg(test)]
 mod tests;
+mod validator;
 mod what_if;
 mod workflow;
 pub mod write;
 
 pub use command_line::{from_command_line, from_launch};
-pub use declared::Shape;
+pub use declared::{Shape, Subject, Weight};
 pub use hardware::{Line, Master};
 pub use master::OFFLOAD_CEILING_MIB;
 pub use options::{LONGEST_PROMPT, MOST_CLIENTS, Options};

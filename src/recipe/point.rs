@@ -187,7 +187,7 @@ impl Point {
     pub(super) fn read(at: &Span, outcome: Outcome) -> Self {
         let Outcome { recipe, status, eval, declared, repeated_keys, guesses } = outcome;
         let (id, declared) =
-            (PointId { recipe, ..PointId::default() }, Declared { row: None, recipe: declared });
+            (PointId { recipe, ..PointId::default() }, Declared { recipe: declared, ..Declared::default() });
         Self { id, eval, declared, repeated_keys, guesses, ..Self::new(at, status) }
     }
 }

@@ -11,6 +11,9 @@ pub fn text(Explanation { rule, .. }: &Explanation) -> String {
         Example::Checkout { master, recipe } => {
             indented(&format!("# configs/example-master.yaml\n{master}\n# recipe.yaml\n{recipe}"))
         }
+        Example::Files(files) => indented(
+            &files.iter().map(|[path, text]| format!("# {path}\n{text}")).collect::<Vec<_>>().join("\n"),
+        ),
         Example::Change { master, edit: [before, after], changelog, .. } => indented(&format!(
             "# configs/example-master.yaml, where {before} becomes {after}\n{master}\n\
              # new in perf-changelog.yaml\n{changelog}"

@@ -48,6 +48,7 @@ mod support;
 mod threads;
 mod tokenspeed;
 mod unread;
+mod validator;
 mod versions;
 mod weights_and_cache;
 mod what_if;

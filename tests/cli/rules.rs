@@ -14,6 +14,11 @@ fn fires(rule: &str, example: &Value) -> bool {
         repository.write("perf-changelog.yaml", &text(&change["changelog"]));
         return !repository.run("check --base main --format json").findings(rule).is_empty();
     }
+    if let Some(files) = example["files"].as_array() {
+        let files: Vec<_> =
+            files.iter().map(|it| (it[0].as_str().unwrap(), it[1].as_str().unwrap())).collect();
+        return !run_with(&files, "check --format json").findings(rule).is_empty();
+    }
     let checkout = ["master", "recipe"].map(|file| example["checkout"][file].as_str());
     let answer = match (example["recipe"].as_str(), checkout) {
         (Some(recipe), _) => run_with(&[("r.yaml", recipe)], "check --format json r.yaml"),

@@ -19,6 +19,11 @@ fn example(example: &Value) -> String {
             "```yaml\n# new in perf-changelog.yaml, as a conc-list goes from {before} to {after}\n{changelog}```"
         );
     }
+    if let Some(files) = example["files"].as_array() {
+        let files: Vec<_> =
+            files.iter().map(|file| format!("# {}\n{}", text(&file[0]), text(&file[1]))).collect();
+        return format!("```yaml\n{}```", files.join("---\n"));
+    }
     let checkout = &example["checkout"];
     match (example["command"].as_str(), example["recipe"].as_str()) {
         (Some(words), _) => format!("```sh\nsweepcast check {words}\n```"),

@@ -19,9 +19,15 @@ mod host_pool_over_budget;
 mod host_pool_too_large;
 mod host_pool_too_small;
 mod ignored_flag;
+mod invalid_changelog;
+mod invalid_draft;
+mod invalid_entry;
+mod invalid_identity;
+mod invalid_recipe;
 mod ladder_hole;
 mod ladder_refused;
 mod layout_label;
+mod missing_sibling_flag;
 mod misspelt_flag;
 mod misspelt_key;
 mod multinode_flag;
@@ -98,6 +104,12 @@ pub const RULES: &[Rule] = &[
     ignored_flag::RULE,
     unmodelled_flag::RULE,
     unreadable_value::RULE,
+    invalid_entry::RULE,
+    invalid_recipe::RULE,
+    invalid_draft::RULE,
+    invalid_identity::RULE,
+    invalid_changelog::RULE,
+    missing_sibling_flag::RULE,
     no_longer_checked::RULE,
     unlogged_change::RULE,
     append_only::RULE,

@@ -2,6 +2,7 @@
 
 use super::{AUGUST, Atom, SPELLING, v};
 use crate::catalog::{Gpu, Vendor};
+use crate::engine::demands::Demands;
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::Leeway;
 use crate::engine::version::History;
@@ -49,6 +50,13 @@ static FACTS: Facts = Facts {
         is_implied: false,
         frontend: "atomesh",
         gets_connector: false,
+        demands: Demands {
+            unread: &[],
+            stated: &[],
+            reserved: &["tp", "tensor-parallel-size", "model", "host", "server-port", "kv-transfer-config"],
+            is_confined: true,
+            chain: None,
+        },
     },
     log: None,
 };

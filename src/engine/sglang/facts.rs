@@ -2,6 +2,7 @@
 
 use super::{SPELLING, Sglang, image, log, v};
 use crate::catalog::Vendor;
+use crate::engine::demands::{Chain, Demands};
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::{ExpertSplit, Leeway};
 use crate::engine::version::History;
@@ -60,6 +61,25 @@ static FACTS: Facts = Facts {
         is_implied: true,
         frontend: "sglang",
         gets_connector: false,
+        demands: Demands {
+            unread: &[
+                ("tp", "tensor-parallel-size"),
+                ("tp-size", "tensor-parallel-size"),
+                ("dp", "data-parallel-size"),
+                ("dp-size", "data-parallel-size"),
+                ("attn-dp-size", "data-parallel-size"),
+                ("ep", "expert-parallel-size"),
+            ],
+            stated: &["tensor-parallel-size"],
+            reserved: &[],
+            is_confined: false,
+            chain: Some(Chain {
+                models: &["qwen3.5"],
+                steps: "speculative-num-steps",
+                tokens: "speculative-num-draft-tokens",
+                fixed: &[],
+            }),
+        },
     },
     log: Some(log::FORMAT),
 };

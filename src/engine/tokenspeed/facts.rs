@@ -2,6 +2,7 @@
 
 use super::{SPELLING, TokenSpeed};
 use crate::catalog::Vendor;
+use crate::engine::demands::{Chain, Demands};
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::Leeway;
 use crate::engine::version::History;
@@ -50,6 +51,18 @@ static FACTS: Facts = Facts {
         is_implied: false,
         frontend: "smg",
         gets_connector: false,
+        demands: Demands {
+            unread: &[],
+            stated: &[],
+            reserved: &[],
+            is_confined: false,
+            chain: Some(Chain {
+                models: &[],
+                steps: "speculative-num-steps",
+                tokens: "speculative-num-draft-tokens",
+                fixed: &[("speculative-algorithm", "MTP"), ("speculative-eagle-topk", "1")],
+            }),
+        },
     },
     log: None,
 };

@@ -3,6 +3,7 @@
 use super::Trtllm;
 use super::options::{FILE_FLAGS, SPELLING, inline_config_file};
 use crate::catalog::{Gpu, Vendor};
+use crate::engine::demands::Demands;
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::Leeway;
 use crate::engine::version::History;
@@ -51,6 +52,13 @@ static FACTS: Facts = Facts {
         is_implied: false,
         frontend: "trtllm_serve",
         gets_connector: false,
+        demands: Demands {
+            unread: &[],
+            stated: &["tensor_parallel_size", "moe_expert_parallel_size"],
+            reserved: &[],
+            is_confined: false,
+            chain: None,
+        },
     },
     log: None,
 };

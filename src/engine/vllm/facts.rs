@@ -3,6 +3,7 @@
 use super::{SPELLING, Vllm, log, v};
 use crate::catalog::{Gpu, Vendor};
 use crate::deployment::Layout;
+use crate::engine::demands::Demands;
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::{ExpertSplit, Leeway};
 use crate::engine::version::History;
@@ -59,6 +60,17 @@ pub(super) static FACTS: Facts = Facts {
         is_implied: false,
         frontend: "vllm",
         gets_connector: true,
+        demands: Demands {
+            unread: &[
+                ("tp", "tensor-parallel-size"),
+                ("dp", "data-parallel-size"),
+                ("dcp", "decode-context-parallel-size"),
+            ],
+            stated: &[],
+            reserved: &[],
+            is_confined: false,
+            chain: None,
+        },
     },
     log: Some(log::FORMAT),
 };

@@ -12,8 +12,9 @@ use wildmatch::WildMatch;
 
 pub use self::row::{Row, Sweep};
 use super::checkout::Checkout;
+use super::entries::Entries;
 use super::point::{Outcome, Resolution};
-use super::{Point, PointId, Status, srt, workflow};
+use super::{Point, PointId, Status, siblings, srt, validator, workflow};
 use crate::deployment::Scenario;
 use crate::error::{Error, Result};
 use crate::source::Span;
@@ -84,6 +85,7 @@ pub fn points(checkout: &Checkout, paths: &[String], wanted: Option<&str>) -> Re
             }
         }
     }
+    hold_against_checkout(checkout, &mut points);
     // A file that cannot be read stands as one broken point, so that it hides nothing in the others.
     let broken = |fault: Error| {
         let at = fault.at.clone()?;
@@ -91,6 +93,22 @@ pub fn points(checkout: &Checkout, paths: &[String], wanted: Option<&str>) -> Re
     };
     points.extend(faults.into_iter().chain(checkout.runners_fault.clone()).filter_map(broken));
     Ok(points)
+}
+
+/// Every master config counts, whichever was asked for.
+fn hold_against_checkout(checkout: &Checkout, points: &mut [Point]) {
+    let paths = checkout.master_paths();
+    let masters: Vec<_> = paths.iter().filter_map(|path| checkout.tree.mapping(path).ok()).collect();
+    let entries = Entries::new(&masters, masters.len() == paths.len(), points);
+    validator::validate(checkout, &entries, points);
+    siblings::compare(checkout, checkout.clusters.catalog, &entries, points);
+}
+
+/// The first point of each of an entry's rows, as far as they can be read.
+pub fn first_points(checkout: &Checkout, key: &str, entry: &Entry) -> Vec<Point> {
+    let mut parts = entry_parts(checkout, key, entry).unwrap_or_default();
+    parts.iter_mut().flat_map(|part| &mut part.row).for_each(|row| row.concs.truncate(1));
+    parts.iter().map_while(|part| part.points(checkout).ok()).flatten().collect()
 }
 
 fn resolve(checkout: &Checkout, parts: &[Part]) -> Result<Vec<Point>> {
