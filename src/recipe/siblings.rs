@@ -30,8 +30,11 @@ const LAYOUT_OR_ROLE: &str = "parallel tp dp ep pp cp dcp pcp expert experts a2a
     balance nnodes rank dist distributed disaggregation disagg transfer transceiver connector bootstrap nixl mori \
     mooncake mc dyn etcd nats events speculative spec draft mtp simulate acc hicache hierarchical offload \
     offloading lmcache kvstore eager";
-/// These carry over only within a precision.
-const PRECISION: &str = "quantization quant fp4 fp8 nvfp4 mxfp4 int4";
+/// Words that carry over only from a sibling that agrees on a key of the entry. A router may parse for its workers.
+const CONDITIONAL: [(&str, &str); 2] = [
+    ("precision", "quantization quant fp4 fp8 nvfp4 mxfp4 int4"),
+    ("framework", "parser tool chat frontend tokenizer"),
+];
 
 /// By the name that all spellings share, with one spelling.
 type Names = IndexMap<String, String>;
@@ -120,7 +123,7 @@ fn remarks(listed: &Listed, family: &[Habits], points: &[Point]) -> Vec<(usize, 
 
 fn remark(listed: &Listed, family: &[Habits], points: &[&Point]) -> Option<Breach> {
     let first = points.first()?;
-    let precision = |listed: &Listed| listed.entry.node.get("precision").map(Node::to_text);
+    let value = |listed: &Listed, key| listed.entry.node.get(key).map(Node::to_text);
     let (mut lacking, mut keys) = (Names::new(), Vec::new());
     for role in first.started().map(|pool| pool.role) {
         let others = family.iter().filter(|other| other.listed.key != listed.key);
@@ -129,11 +132,12 @@ fn remark(listed: &Listed, family: &[Habits], points: &[&Point]) -> Option<Breac
         let sets: Vec<&Names> =
             siblings.iter().flat_map(|other| other.like(first.id.scenario, role)).collect();
         let Some(&names) = sets.first().filter(|_| siblings.len() >= FEWEST_SIBLINGS) else { continue };
-        let same_precision = siblings.iter().any(|other| precision(other.listed) == precision(listed));
+        let differs = |key| siblings.iter().all(|other| value(other.listed, key) != value(listed, key));
+        let mut left_out = vec![SIZING, SITE, LAYOUT_OR_ROLE];
+        left_out.extend(CONDITIONAL.into_iter().filter(|(key, _)| differs(*key)).map(|(_, words)| words));
         let mut usual = names.clone();
-        usual.retain(|name, _| {
-            sets.iter().all(|set| set.contains_key(name)) && carries_over(name, same_precision)
-        });
+        usual
+            .retain(|name, _| sets.iter().all(|set| set.contains_key(name)) && carries_over(name, &left_out));
         for pool in points.iter().flat_map(|point| point.started()).filter(|pool| pool.role == role) {
             if usual.is_empty() {
                 break;
@@ -157,9 +161,9 @@ fn remark(listed: &Listed, family: &[Habits], points: &[&Point]) -> Option<Breac
     Some(Breach { weight: Weight::Remark, ..Breach::new(Subject::Siblings, at, &message, &fix) })
 }
 
-fn carries_over(name: &str, same_precision: bool) -> bool {
+fn carries_over(name: &str, left_out: &[&str]) -> bool {
     let name = name.to_lowercase();
-    let lists = [SIZING, SITE, LAYOUT_OR_ROLE, if same_precision { "" } else { PRECISION }];
-    let is_listed = |word: &str| lists.iter().flat_map(|list| list.split_whitespace()).any(|it| it == word);
+    let is_listed =
+        |word: &str| left_out.iter().flat_map(|list| list.split_whitespace()).any(|it| it == word);
     !name.split(['-', '_']).any(is_listed)
 }

@@ -92,6 +92,7 @@ fn each_fault_is_one_finding_at_its_line() {
         (NEW, "tensor-parallel-size", "tp", "invalid-recipe", 8, "does not read `tp`"),
         (NEW, "RETRIES", "MODEL", "invalid-recipe", 14, "`benchmark.env.MODEL`"),
         (CHANGELOG, "1\n\n", "1\n", "invalid-changelog", 4, "one empty line"),
+        (CHANGELOG, "XXX\n", "XXX\n  notes: none\n", "invalid-changelog", 8, "may not have `notes`"),
         (CHANGELOG, "[new]", "[newer]", "invalid-changelog", 5, "`newer` matches no entry"),
         (CHANGELOG, "XXX\n", "XXX", "invalid-changelog", 7, "one newline"),
         (

@@ -65,13 +65,13 @@ impl Audit {
         self.breaches.last_mut().map(|(_, _, breach)| breach)
     }
 
-    /// Holds a mapping to lists of keys, apart by spaces. A misspelt key has a rule of its own.
+    /// Holds a mapping to lists of keys, apart by spaces. A misspelt key of an entry has a rule of its own.
     pub fn keys(&mut self, what: &str, block: &Node, required: &str, optional: &str) {
         let Some(map) = block.as_map() else { return };
         let is_known = |key: &str| required.split(' ').chain(optional.split(' ')).any(|known| known == key);
         let mut meant = Vec::new();
         for (key, entry) in map.iter().filter(|(key, _)| !is_known(key)) {
-            if let Some(right) = right_spelling(key) {
+            if let (Subject::Entry, Some(right)) = (self.subject, right_spelling(key)) {
                 meant.push(right);
                 continue;
             }

@@ -118,6 +118,14 @@ fn form(audit: &mut Audit, entry: &Node, point: &Point, root: &Node, recipe: &No
         let message = format!("the recipe does not name the engine of `{framework}`");
         demand("engine", None, holds, &message, engine.name());
     }
+    let wanted: &[&str] = if is_on(entry, "disagg") { &["prefill", "decode"] } else { &["agg"] };
+    if let Some(pool) = point.started().next() {
+        let roles: Vec<&str> = point.started().map(|pool| pool.role.name()).collect();
+        // Without the role that generates, the count of workers is wrong, and is reported as that.
+        let holds = roles == wanted || wanted.last().is_none_or(|role| !roles.contains(role));
+        let fix = format!("give it the roles {} and no other, or change `disagg`", wanted.join(" and "));
+        audit.demand(holds, &pool.launch.at, "the recipe's roles do not suit its entry's `disagg`", &fix);
+    }
 }
 
 fn flags(audit: &mut Audit, launch: &Launch, multinode: bool) {
