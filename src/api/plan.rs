@@ -130,7 +130,7 @@ fn site<'a>(options: &PlanOptions, cluster: &Cluster, catalog: &'a Catalog) -> R
         gpus_per_node: cluster.gpus_per_node,
         share_enforced: true,
     };
-    let release = engine.release(Clues { stated, image: options.image.as_deref(), ..Clues::default() });
+    let release = engine.release(Clues { stated, image: options.image.as_deref(), date: options.image_date });
     let site = Site::new(catalog, weights, gpu, host, engine, release);
     Ok(Site { acceptance: own_acceptance::curve(options.acceptance.as_deref().unwrap_or("golden"))?, ..site })
 }

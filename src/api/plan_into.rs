@@ -1,18 +1,19 @@
 //! `plan --into` with no entry to start from: plans on the checkout's terms, and adds the sweep to it.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::options::parsed;
 use super::plan_files::sweep;
 use super::{PlanFiles, PlanOptions, Sweepcast};
 use crate::catalog::hugging_face::is_id;
-use crate::catalog::{Catalog, Cluster, Gpu};
+use crate::catalog::{Catalog, Cluster, Curve, Drafter, Gpu, Model};
 use crate::document::Plans;
 use crate::engine::{Engine, Named};
 use crate::error::{Error, Result};
+use crate::plan::Request;
 use crate::recipe::Options;
 use crate::recipe::write::{Addition, Sweep};
-use crate::study::Site;
 
 /// The lengths that InferenceX's pull requests run.
 const SWEPT_LENGTHS: [(u32, u32); 2] = [(1024, 1024), (8192, 1024)];
@@ -39,23 +40,36 @@ impl Sweepcast {
         let weights = catalog.weights(&options.model, options.precision.as_deref(), gpu.vendor)?;
         let is_named = is_id(&options.model) && !Path::new(&options.model).exists();
         let model = if is_named { options.model.clone() } else { addition.model_id(&weights)? };
+        let engine: Engine = parsed("engine", options.engine.as_ref())?.unwrap_or_default();
+        let engine_version = parsed("engine-version", options.engine_version.as_ref())?;
         let (image, origin) = match &files.image {
             Some(image) => (image.clone(), None),
-            None => image(&addition, options, weights.model.prefix(), gpu, catalog)
+            None => image(&addition, engine, engine_version, weights.model.prefix(), gpu, catalog)
                 .map(|it| (it.0, Some(it.1)))?,
         };
 
         let mut planner = self.clone();
-        planner.catalog.curves = addition.curves(catalog);
+        planner.catalog.curves = addition.curves(engine, catalog);
+        let own = planner.catalog.models.iter_mut().find(|model| model.name == weights.model.name);
+        if let Some(own) = own
+            && options.isl.is_none()
+        {
+            // A plan uses the first draft that its engine loads.
+            let lacks_curve =
+                |drafter: &Drafter| !has_curve(&planner.catalog.curves, &weights.model, drafter);
+            Arc::make_mut(own).drafts.sort_by_key(lacks_curve);
+        }
         planner.catalog.clusters = cluster.iter().cloned().collect();
         let options = PlanOptions {
             gpu: vec![cluster.map_or_else(|| gpu.name.clone(), |cluster| cluster.name)],
             image: Some(image.clone()),
+            image_date: addition.date_of(&image, catalog)?,
             ..options.clone()
         };
         planner.search(&options, |searched| {
             let document = Plans::new(&searched.plans);
-            let Some(((plan, request), cluster)) = searched.each().find(|((plan, _), _)| !plan.points.is_empty())
+            let Some(((plan, request), cluster)) =
+                searched.each().find(|((plan, _), _)| !plan.points.is_empty())
             else {
                 return Ok(document);
             };
@@ -63,16 +77,7 @@ impl Sweepcast {
             let sweep = Sweep { image, model, ..sweep(plan, request, cluster, &described) };
             let to_choose = sweep.add_to(&mut addition)?;
             addition.remarks.extend(origin);
-            if let Some(lengths) = request.workload.lengths() {
-                let remark = "InferenceX's pull requests run only the lengths 1024/1024 and 8192/1024";
-                addition.remarks.extend((!SWEPT_LENGTHS.contains(&lengths)).then(|| remark.to_owned()));
-            } else if sweep.curve.is_none() && options.draft_len.is_none() && !has_curve(request.tuner.site) {
-                let prefix = &sweep.model_prefix;
-                addition.remarks.push(format!(
-                    "no point drafts, since no single golden curve of the checkout fits a draft of {prefix} on this engine"
-                ));
-            }
-            let engine_version = parsed("engine-version", options.engine_version.as_ref())?;
+            addition.remarks.extend(remark(request, &sweep));
             let as_planned = Options { engine_version, ..Options::default() };
             // The figures come first, so that a failure leaves the checkout as it was.
             if !files.dry_run {
@@ -85,12 +90,22 @@ impl Sweepcast {
     }
 }
 
-/// Whether the draft that the site would use has a golden curve.
-fn has_curve(site: &Site) -> bool {
-    let names = site.weights.model.names();
-    site.drafter().is_some_and(|drafter| {
-        let mut curves = site.catalog.curves.iter().filter(|curve| curve.method == drafter.method);
-        curves.any(|curve| curve.models.iter().any(|model| names.contains(&model.as_str())))
+fn has_curve(curves: &[Curve], model: &Model, drafter: &Drafter) -> bool {
+    let is_for_model = |curve: &Curve| curve.models.iter().any(|name| model.names().contains(&name.as_str()));
+    curves.iter().any(|curve| curve.method == drafter.method && is_for_model(curve))
+}
+
+/// What the checkout's rules mean for this workload.
+fn remark(request: &Request, sweep: &Sweep) -> Option<String> {
+    if let Some(lengths) = request.workload.lengths() {
+        let remark = "InferenceX's pull requests run only the lengths 1024/1024 and 8192/1024";
+        return (!SWEPT_LENGTHS.contains(&lengths)).then(|| remark.into());
+    }
+    let site = request.tuner.site;
+    let can_draft = site.drafter().is_some_and(|it| has_curve(&site.catalog.curves, &site.weights.model, it));
+    let (prefix, engine) = (&sweep.model_prefix, site.engine.title());
+    (!can_draft).then(|| {
+        format!("no point drafts, since no single golden curve of the checkout fits a draft of {prefix} on {engine}")
     })
 }
 
@@ -115,13 +130,12 @@ fn cluster(checkout: &Addition, label: &str, catalog: &Catalog) -> Result<Option
 /// An image that is known to exist, and a remark on where it is from.
 fn image(
     checkout: &Addition,
-    options: &PlanOptions,
+    engine: Engine,
+    version: Option<Named>,
     prefix: &str,
     gpu: &Gpu,
     catalog: &Catalog,
 ) -> Result<(String, String)> {
-    let engine: Engine = parsed("engine", options.engine.as_ref())?.unwrap_or_default();
-    let version: Option<Named> = parsed("engine-version", options.engine_version.as_ref())?;
     if let Some((image, key)) = checkout.image(engine, version, prefix, gpu, catalog)? {
         return Ok((image, format!("the image is that of {key}; `--image` sets another")));
     }

@@ -115,6 +115,9 @@ pub struct PlanOptions {
     /// The image that the plan will run in, whose tag may tell the engine's version.
     #[arg(skip)]
     pub(super) image: Option<String>,
+    /// The day on which the checkout got that image, as yyyymmdd.
+    #[arg(skip)]
+    pub(super) image_date: Option<u32>,
 }
 
 impl PlanOptions {

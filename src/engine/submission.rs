@@ -1,7 +1,7 @@
 //! What a new InferenceX entry must say of its engine.
 
 use super::{Engine, Launch, Named, Outline};
-use crate::catalog::{Gpu, Vendor};
+use crate::catalog::{DraftMethod, Gpu, Vendor};
 
 impl Launch {
     /// Whether the single-node launcher can match this launch with a row. It knows no stages, and only one
@@ -32,6 +32,11 @@ impl Engine {
                 || image.ends_with(":latest")
                 || (gpu.vendor == Vendor::Amd && is_for_cuda(image)))
         })
+    }
+
+    /// Whether the launcher can force a golden acceptance on this draft. Source: `synthetic_acceptance.py`.
+    pub fn takes_golden(self, method: DraftMethod) -> bool {
+        self != Self::TOKENSPEED || method == DraftMethod::Mtp
     }
 
     /// A host tier's name in `kv-offload-backend`.

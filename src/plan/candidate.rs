@@ -135,6 +135,15 @@ impl Candidate {
 fn runnable(sketch: Tuned, request: &Request) -> Result<Tuned, String> {
     let draft = sketch.assessment.system.deployment.workers.iter().find_map(|worker| worker.draft.as_ref());
     let len = draft.map_or(0, |draft| draft.len);
+    if let Some(draft) = draft
+        && request.policy.golden_lengths_only
+        && draft.golden.is_some()
+        && request.workload.lengths().is_none()
+        && !request.tuner.site.engine.takes_golden(draft.identity.method)
+    {
+        let (engine, method) = (request.tuner.site.engine.title(), draft.identity.method.name());
+        return Err(format!("InferenceX's launcher refuses a {method} draft on {engine}"));
+    }
     let golden = draft
         .and_then(|draft| draft.golden.as_ref())
         .is_some_and(|curve| !request.policy.golden_lengths_only || curve.thinking_on.contains_key(&len));

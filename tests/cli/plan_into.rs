@@ -174,6 +174,24 @@ fn sessions_draft_only_at_lengths_that_the_checkouts_curve_has() {
 }
 
 #[test]
+fn an_engine_drafts_by_the_method_whose_curve_its_recipe_can_select() {
+    let identities = "sampled: {select: {model_prefixes: [kimik3.1], method: dspark, draft_sample: probabilistic}}\n\
+        any: {select: {model_prefixes: [kimik3.1], method: dflash}}\n";
+    // SGLang cannot state a sampler, and the launcher takes only MTP on TokenSpeed.
+    for (engine, end) in [("vllm", "-dspark"), ("sglang", "-dflash"), ("tokenspeed", "-agentic")] {
+        let checkout = Checkout::new();
+        checkout.put("inferencex-e2e/configs/runners.yaml", &RUNNERS.replace("mi355x", "b300"));
+        checkout.put(&format!("{CURVES}/identities.yaml"), identities);
+        for name in ["sampled", "any"] {
+            checkout.put(&format!("{CURVES}/{name}.yaml"), "model: {thinking_on: {3: 3.5, 7: 6.5}}\n");
+        }
+        let (answer, _) =
+            checkout.add(&format!("plan --model kimik3.1 --gpu b300 --engine {engine} --tp 8 --conc 2"));
+        assert!(answer["configs"][0].as_str().unwrap().ends_with(end), "{}", answer["configs"]);
+    }
+}
+
+#[test]
 fn a_layout_that_the_single_node_launcher_cannot_match_gets_a_multi_node_entry() {
     let plan =
         "plan --model qwen3-30b-a3b --gpu h200 --engine sglang --isl 1024 --osl 1024 --tp 1 --dp 2 --conc 64";

@@ -7,6 +7,7 @@ use crate::catalog::{Catalog, Cluster, Curve, Gpu, Vendor, Weights};
 use crate::engine::{Clues, Engine, Named, image_date, names_version};
 use crate::error::{Error, Result};
 use crate::recipe::checkout::{CONFIG_FOLDERS, Checkout};
+use crate::recipe::{self, Target};
 use crate::source::yaml::Node;
 
 pub struct MasterEntry {
@@ -53,8 +54,8 @@ impl Addition {
         Ok(clusters)
     }
 
-    /// Two curves for the same drafts stop the launcher, so neither is given.
-    pub fn curves(&self, catalog: &Catalog) -> Vec<Curve> {
+    /// Those that an engine's recipe can select. Two for the same drafts stop the launcher, so neither is given.
+    pub fn curves(&self, engine: Engine, catalog: &Catalog) -> Vec<Curve> {
         let curves = Checkout::open(&self.tree, None, catalog).golden.curves;
         let ties = |a: &Curve, b: &Curve| {
             a.name != b.name
@@ -62,7 +63,9 @@ impl Addition {
                 && (a.method, &a.draft, &a.sampler, &a.verifier, &a.kv_dtype)
                     == (b.method, &b.draft, &b.sampler, &b.verifier, &b.kv_dtype)
         };
-        curves.iter().filter(|a| !curves.iter().any(|b| ties(a, b))).cloned().collect()
+        let usable =
+            |it: &&Curve| engine.takes_golden(it.method) && (it.sampler.is_none() || engine.states_sampler());
+        curves.iter().filter(usable).filter(|a| !curves.iter().any(|b| ties(a, b))).cloned().collect()
     }
 
     /// The checkpoint's id as the checkout's entries spell it, else the catalog's.
@@ -76,6 +79,15 @@ impl Addition {
                 "no {precision} checkpoint of {model} is known to exist; give its Hugging Face id as `--model`"
             ))
         })
+    }
+
+    /// The day by which `check` will date an image, as yyyymmdd.
+    pub fn date_of(&self, image: &str, catalog: &Catalog) -> Result<Option<u32>> {
+        let Some(entry) = self.entries()?.into_iter().find(|entry| entry.text("image") == Some(image)) else {
+            return Ok(self.tree.date());
+        };
+        let points = recipe::read(&Target { config: Some(entry.key), ..self.target() }, catalog)?.points;
+        Ok(points.first().and_then(|point| point.date))
     }
 
     /// The image that best suits a model on a GPU, and the key of the entry that runs it.
@@ -99,12 +111,8 @@ impl Addition {
                 && runs_on(image, theirs, gpu)
                 && (same_model || serves_any_model(image))
                 && version.is_none_or(|wanted| release.named == Some(wanted.version));
-            let rank = (
-                same_model,
-                has_arm_host(theirs) == has_arm_host(gpu),
-                release.version,
-                theirs.name == gpu.name,
-            );
+            let same_host = has_arm_host(theirs) == has_arm_host(gpu);
+            let rank = (same_model, release.version, same_host, theirs.name == gpu.name);
             suits.then(|| (rank, image.to_owned(), entry.key.clone()))
         });
         Ok(offers.max_by_key(|(rank, ..)| *rank).map(|(_, image, key)| (image, key)))
