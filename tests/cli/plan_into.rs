@@ -62,6 +62,28 @@ impl Checkout {
         fs::write(path, text).unwrap();
     }
 
+    /// Adds a golden curve. A sampler other than `default` is one that a recipe must state.
+    fn curve(&self, prefix: &str, method: &str, sampler: &str, lengths: &str) {
+        let name = format!("model__{method}__native__{sampler}-default");
+        let mut select = json!({"model_prefixes": [prefix], "method": method});
+        if sampler != "default" {
+            select["draft_sample"] = sampler.into();
+        }
+        let mut collection = json!({"engine": "vllm", "draft": "native"});
+        for key in "draft_sample verify adaptive topology draft_precision draft_kv_cache_dtype kv_cache_dtype"
+            .split(' ')
+        {
+            collection[key] = json!({"value": null, "source": "default"});
+        }
+        let index = format!("{CURVES}/identities.yaml");
+        let earlier = fs::read_to_string(self.0.path().join(&index)).unwrap_or_default();
+        self.put(
+            &index,
+            &format!("{earlier}{name}: {}\n", json!({"select": select, "collection": collection})),
+        );
+        self.put(&format!("{CURVES}/{name}.yaml"), &format!("model: {{thinking_on: {lengths}}}\n"));
+    }
+
     fn read(&self, path: &str) -> String {
         fs::read_to_string(self.0.path().join(path)).unwrap()
     }
@@ -165,25 +187,18 @@ fn sessions_draft_only_at_lengths_that_the_checkouts_curve_has() {
     assert!(answer["submission"]["remarks"].to_string().contains("no point drafts"));
 
     let checkout = Checkout::new();
-    checkout.put(
-        &format!("{CURVES}/identities.yaml"),
-        "ours: {select: {model_prefixes: [qwen3.5], method: mtp}}\n",
-    );
-    checkout.put(&format!("{CURVES}/ours.yaml"), "model: {thinking_on: {2: 2.9}}\n");
+    checkout.curve("qwen3.5", "mtp", "default", "{2: 2.9}");
     assert_eq!(checkout.add(SESSIONS).0["points"][0]["draft_len"], 2);
 }
 
 #[test]
 fn an_engine_drafts_by_the_method_whose_curve_its_recipe_can_select() {
-    let identities = "sampled: {select: {model_prefixes: [kimik3.1], method: dspark, draft_sample: probabilistic}}\n\
-        any: {select: {model_prefixes: [kimik3.1], method: dflash}}\n";
     // SGLang cannot state a sampler, and the launcher takes only MTP on TokenSpeed.
     for (engine, end) in [("vllm", "-dspark"), ("sglang", "-dflash"), ("tokenspeed", "-agentic")] {
         let checkout = Checkout::new();
         checkout.put("inferencex-e2e/configs/runners.yaml", &RUNNERS.replace("mi355x", "b300"));
-        checkout.put(&format!("{CURVES}/identities.yaml"), identities);
-        for name in ["sampled", "any"] {
-            checkout.put(&format!("{CURVES}/{name}.yaml"), "model: {thinking_on: {3: 3.5, 7: 6.5}}\n");
+        for (method, sampler) in [("dspark", "probabilistic"), ("dflash", "default")] {
+            checkout.curve("kimik3.1", method, sampler, "{3: 3.5, 7: 6.5}");
         }
         let (answer, _) =
             checkout.add(&format!("plan --model kimik3.1 --gpu b300 --engine {engine} --tp 8 --conc 2"));
