@@ -8,6 +8,7 @@ pub mod draft;
 pub mod fraction;
 pub mod host_pool;
 pub mod ladder;
+pub mod pinned_pool;
 mod rent;
 pub mod stops;
 mod suggestion;

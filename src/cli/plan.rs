@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use super::{Outcome, options_of};
-use crate::Severity;
 use crate::api::{PlanFiles, PlanOptions, Sweepcast, Target};
 use crate::error::{Error, Result};
 use crate::report::{patch, plan, review, submission, to_json};
@@ -43,7 +42,7 @@ struct Existing {
     /// A checkout of srt-slurm, for the recipes that live there
     #[arg(long, value_name = "DIR", requires = "path", conflicts_with = "model")]
     srt_slurm: Option<PathBuf>,
-    /// Port the sweep to this cluster, such as gb200-nv, and print the diff
+    /// Copy the sweep to this cluster, such as gb200-nv, and print the diff
     #[arg(long, value_name = "NAME", requires = "path", conflicts_with = "model")]
     cluster: Option<String>,
 }
@@ -112,8 +111,5 @@ fn existing(args: &Args, sweepcast: &Sweepcast) -> Result<Outcome> {
         return Ok(format.show(&reviewed, review::text)?.failing(reviewed.points.is_empty()));
     };
     let port = sweepcast.write_port(&args.target(), cluster, &args.files)?;
-    let unfinished = !port.unported.is_empty()
-        || !port.check.skipped.is_empty()
-        || port.submission.as_ref().is_some_and(|it| !it.can_run());
-    Ok(format.show(&port, patch::text)?.failing(unfinished || port.check.reaches(Severity::Error)))
+    Ok(format.show(&port, patch::text)?.failing(!port.can_run()))
 }

@@ -67,7 +67,7 @@ impl Fixes {
 }
 
 /// Of files as found and as edited.
-pub(super) fn unified_diff(files: &[(Arc<File>, Arc<File>)]) -> String {
+fn unified_diff(files: &[(Arc<File>, Arc<File>)]) -> String {
     let diffs = files.iter().map(|(found, edited)| {
         let [old, new] =
             ["a", "b"].map(|side| format!("{side}/{}", found.path.replace(char::is_control, "?")));

@@ -1,12 +1,17 @@
 //! The answers of `plan PATH`: a review of an existing sweep, or its port to another cluster.
 
+use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::fixes::unified_diff;
-use super::{Check, PointId, SCHEMA, Skipped};
+use super::{Check, Finding, PointId, SCHEMA, Skipped};
+use crate::check::Severity;
 use crate::plan::{port, review};
+use crate::recipe::write::Addition;
 use crate::study::Starts;
+
+/// The classes of warning that stop a port even where the entry itself has them.
+const MEMORY: [&str; 4] = ["kv-capacity", "gpu-headroom", "host-memory", "kv-thrash"];
 
 /// What an existing sweep would gain by other points and settings.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -118,7 +123,7 @@ pub struct Gap {
     pub figures: ReviewFigures,
 }
 
-/// The edits that move a sweep to another cluster.
+/// A copy of a sweep, planned again for another cluster.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Port {
@@ -132,7 +137,9 @@ pub struct Port {
     pub changes: Vec<PortedSetting>,
     /// What the author has to do or to know.
     pub unported: Vec<String>,
-    /// What `check` finds in the edited files.
+    /// Why the copy could not run. If there is anything here, nothing is written.
+    pub short: Vec<String>,
+    /// What `check` finds in the copy.
     pub check: Check,
     /// The keys of the entries that `--into` adds.
     #[serde(skip_serializing_if = "Vec::is_empty", default)]
@@ -140,7 +147,7 @@ pub struct Port {
     /// What `--into` adds to the checkout.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub submission: Option<super::Submission>,
-    /// The edited files, whole.
+    /// The new and the changed files, whole.
     #[serde(skip)]
     pub(crate) files: Vec<(String, Vec<u8>)>,
 }
@@ -171,7 +178,7 @@ pub struct PortedSetting {
     pub setting: String,
     /// Null for a default.
     pub from: Option<String>,
-    /// The new value.
+    /// The new value. Empty where it is left out.
     pub to: String,
     /// Why it changes.
     pub reason: String,
@@ -242,26 +249,45 @@ impl Advice {
 }
 
 impl Port {
-    pub(crate) fn new(port: port::Port, check: Check) -> Self {
+    pub(crate) fn new(port: port::Port, checkout: &Addition, check: Check) -> Self {
         let changes =
             port.changes.into_iter().map(|port::Change { file, role, setting, from, to, reason }| {
                 PortedSetting { file, role: role.map(|role| role.name()), setting, from, to, reason }
             });
+        let stops = |finding: &&Finding| {
+            let is_excused = port.inherited.contains(&finding.rule) && !MEMORY.contains(&finding.class);
+            finding.severity == Severity::Error || (finding.severity == Severity::Warning && !is_excused)
+        };
+        let said = |finding: &Finding| match &finding.detail {
+            Some(detail) => format!("{}: {detail}", finding.message),
+            None => finding.message.clone(),
+        };
+        let mut short: IndexSet<String> = port.refusal.into_iter().collect();
+        short.extend(check.findings.iter().filter(stops).map(said));
+        short.extend(
+            check.skipped.iter().map(|skipped| format!("a point cannot be read: {}", skipped.reason)),
+        );
         let crate::catalog::Cluster { name, gpu, gpus_per_node, host_mib } = port.cluster;
         Self {
             schema: SCHEMA,
             cluster: Cluster { name, gpu, gpus_per_node, host_mib },
-            diff: unified_diff(&port.files),
+            diff: checkout.diff(),
             changes: changes.collect(),
             unported: port.unported,
+            short: short.into_iter().collect(),
             configs: Vec::new(),
             submission: None,
             check,
-            files: port
-                .files
+            files: checkout
+                .files()
                 .iter()
-                .map(|(_, edited)| (edited.path.clone(), edited.text.clone().into_bytes()))
+                .map(|file| (file.path.clone(), file.text.clone().into_bytes()))
                 .collect(),
         }
+    }
+
+    /// Whether nothing is short. Otherwise the port is not written.
+    pub fn can_run(&self) -> bool {
+        self.short.is_empty()
     }
 }

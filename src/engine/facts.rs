@@ -45,6 +45,8 @@ pub(super) struct Interface {
     pub file_variables: &'static [&'static str],
     /// Flags that count a worker's GPUs or ranks.
     pub size_flags: &'static [&'static str],
+    /// Settings that a move to other hardware must work out again.
+    pub sizing: &'static [(super::Sizing, &'static str)],
     /// Parts of the names of images whose own entry point is `program`.
     pub images: &'static [&'static str],
     /// Flags, or `flag=value`, by which a launch reaches the GPUs of other nodes.

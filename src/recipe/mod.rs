@@ -6,6 +6,7 @@ mod checkout;
 mod clusters;
 mod command_line;
 mod container;
+pub mod copy;
 mod declared;
 pub mod diff;
 mod entries;
@@ -30,7 +31,7 @@ pub mod write;
 
 pub use command_line::{from_command_line, from_launch};
 pub use declared::{Shape, Subject, Weight};
-pub use hardware::{Line, Master};
+pub use hardware::Line;
 pub use master::OFFLOAD_CEILING_MIB;
 pub use options::{LONGEST_PROMPT, MOST_CLIENTS, Options};
 pub use point::{Point, PointId, Pool, Status};

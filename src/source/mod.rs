@@ -1,5 +1,6 @@
 //! Files that are read or written, and places in them.
 
+pub mod blocks;
 mod bounds;
 mod git;
 mod history;

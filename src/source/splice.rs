@@ -59,10 +59,14 @@ fn is_closed(value: &str) -> bool {
 
 impl Splice<'_> {
     /// The line with its value replaced, or nothing if the key is removed.
-    pub(super) fn replaced(&self, line: &str) -> Result<Option<String>, &'static str> {
+    pub fn replaced(&self, line: &str) -> Result<Option<String>, &'static str> {
         if self.value.is_empty() {
-            let has_own_line = Form::of(line, self.key).is_some();
-            return if has_own_line { Ok(None) } else { Err("it does not have a line to itself") };
+            if Form::of(line, self.key.rsplit('.').next().unwrap_or(self.key)).is_some()
+                || Form::of(line, self.key).is_some()
+            {
+                return Ok(None);
+            }
+            return without_member(line, self.key).map(Some).ok_or("it does not have a line to itself");
         }
         let range = locate(line, self.key).or_else(|why| {
             assigned(line, self.old).or_else(|| listed(line, self.key, self.old)).ok_or(why)
@@ -91,6 +95,14 @@ impl Splice<'_> {
         }
         Ok(format!("{}{}", after.strip_suffix(code).unwrap_or_default(), form.line(self.key, self.value)))
     }
+}
+
+/// The line without a plain member of a JSON object, which a dotted key names.
+fn without_member(line: &str, key: &str) -> Option<String> {
+    let name = regex_lite::escape(key.rsplit_once('.')?.1);
+    let member = format!(r#""{name}"\s*:\s*(?:"[^"]*"|[\w.]+)"#);
+    let pattern = Regex::new(&format!(r",\s*{member}|{member}\s*,?\s*")).ok()?;
+    (pattern.find_iter(line).count() == 1).then(|| pattern.replace(line, "").into_owned())
 }
 
 fn items(list: &str) -> impl Iterator<Item = &str> {

@@ -74,7 +74,7 @@ fn a_port_widens_a_worker_whose_weights_no_longer_fit_and_keeps_the_rest() {
     assert!(fraction < 0.99);
     assert_says(&port["diff"], &format!("\n+      gpu-memory-utilization: {fraction:.2} # tuned by hand\n"));
     assert_says(&port["diff"], "\n+  runner: cluster:gb200-nv # proven\n");
-    assert_says(&port["diff"], "\n       not-modelled: yes-please\n");
+    assert_says(&port["diff"], "\n+      not-modelled: yes-please\n");
 }
 
 #[test]
@@ -85,15 +85,6 @@ fn a_shared_line_suits_the_busiest_point() {
         changed(&plan(&master, &[("r.yaml", &recipe)], "--cluster gb200-nv").json(), "max-num-seqs"),
         60.0
     );
-}
-
-#[test]
-fn a_port_names_other_entries_that_read_its_files() {
-    let entry = master(SMALL, &[(2, "4", "r.yaml")]);
-    let both = entry.clone() + &entry.replacen("sweep", "other", 1);
-    let run = plan(&both, &[("r.yaml", &recipe(2, ""))], "--cluster gb200-nv");
-    assert_eq!(run.status, 1);
-    assert_says(&run.json()["unported"][0], "`other`");
 }
 
 #[test]

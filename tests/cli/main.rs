@@ -29,6 +29,7 @@ mod plan_cliff;
 mod plan_into;
 mod plan_running;
 mod plan_search;
+mod port;
 mod precedent;
 mod recipe_rules;
 mod report;

@@ -5,6 +5,7 @@ use crate::catalog::{Gpu, Vendor};
 use crate::engine::demands::Demands;
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::Leeway;
+use crate::engine::sizing::Sizing;
 use crate::engine::version::History;
 use crate::engine::{Engine, Named, Version};
 
@@ -29,6 +30,7 @@ static FACTS: Facts = Facts {
         file_flags: &[],
         file_variables: &[],
         size_flags: &["tensor-parallel-size", "data-parallel-size"],
+        sizing: &[(Sizing::Dcp, "decode-context-parallel-size")],
         images: &[],
         node_flags: &[],
         role_flag: None,

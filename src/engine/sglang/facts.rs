@@ -5,6 +5,7 @@ use crate::catalog::Vendor;
 use crate::engine::demands::{Chain, Demands};
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::{ExpertSplit, Leeway};
+use crate::engine::sizing::Sizing;
 use crate::engine::version::History;
 use crate::engine::{Engine, Offload, Version};
 
@@ -40,6 +41,7 @@ static FACTS: Facts = Facts {
         file_flags: &["config"],
         file_variables: &["SGLANG_HICACHE_MOONCAKE_CONFIG_PATH"],
         size_flags: &["tp-size", "dp-size", "attn-dp-size", "ep-size"],
+        sizing: &[(Sizing::PoolTokens, "max-total-tokens"), (Sizing::Dcp, "dcp-size")],
         images: &[],
         node_flags: &["nnodes"],
         role_flag: Some("disaggregation-mode"),

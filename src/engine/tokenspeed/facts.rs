@@ -5,6 +5,7 @@ use crate::catalog::Vendor;
 use crate::engine::demands::{Chain, Demands};
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::Leeway;
+use crate::engine::sizing::Sizing;
 use crate::engine::version::History;
 use crate::engine::{Engine, Offload, Version};
 
@@ -30,6 +31,7 @@ static FACTS: Facts = Facts {
         file_flags: &[],
         file_variables: &[],
         size_flags: &["attn-tp-size", "data-parallel-size", "ep-size", "world-size"],
+        sizing: &[(Sizing::PoolTokens, "max-total-tokens"), (Sizing::Dcp, "decode-context-parallel-size")],
         images: &[],
         node_flags: &["nnodes"],
         role_flag: Some("disaggregation-mode"),

@@ -6,6 +6,7 @@ use crate::catalog::{Gpu, Vendor};
 use crate::engine::demands::Demands;
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::Leeway;
+use crate::engine::sizing::Sizing;
 use crate::engine::version::History;
 use crate::engine::{Engine, Named, Offload, Version};
 
@@ -30,6 +31,7 @@ static FACTS: Facts = Facts {
         file_flags: &FILE_FLAGS,
         file_variables: &[],
         size_flags: &["tensor-parallel-size", "moe-expert-parallel-size"],
+        sizing: &[(Sizing::PoolTokens, "kv_cache_config.max_tokens")],
         images: &[],
         node_flags: &[],
         role_flag: None,

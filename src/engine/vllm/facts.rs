@@ -6,6 +6,7 @@ use crate::deployment::Layout;
 use crate::engine::demands::Demands;
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::{ExpertSplit, Leeway};
+use crate::engine::sizing::Sizing;
 use crate::engine::version::History;
 use crate::engine::{Engine, Flag, Named, Offload, Version};
 
@@ -36,6 +37,13 @@ pub(super) static FACTS: Facts = Facts {
         file_flags: &["config"],
         file_variables: &[],
         size_flags: &["tensor-parallel-size", "data-parallel-size"],
+        sizing: &[
+            (Sizing::PoolBytes, "kv-cache-memory-bytes"),
+            (Sizing::GpuSegment, "segment_size"),
+            (Sizing::Dcp, "decode-context-parallel-size"),
+            (Sizing::Peers, "engram-config.peer_group_size"),
+            (Sizing::NodeList, "numa-bind-nodes"),
+        ],
         images: &["vllm-openai", "rhaiis/vllm-", "llm-d-cuda", "llm-d-rocm"],
         node_flags: &[
             "nnodes",

@@ -28,6 +28,8 @@ pub struct Addition {
     /// What the author should know about the files themselves.
     pub remarks: Vec<String>,
     files: IndexMap<String, Grown>,
+    /// What reads the checkout, where that is not just its folder.
+    source: Option<Target>,
 }
 
 /// A file as it is saved, with its byte order mark and its line ends.
@@ -47,8 +49,15 @@ impl Addition {
         }
         let tree = Tree::folder(&root)?;
         let home = if tree.exists(PROJECT_FOLDER) { PROJECT_FOLDER } else { "" };
-        let addition =
-            Self { root, tree, home, configs: Vec::new(), remarks: Vec::new(), files: IndexMap::new() };
+        let addition = Self {
+            root,
+            tree,
+            home,
+            configs: Vec::new(),
+            remarks: Vec::new(),
+            files: IndexMap::new(),
+            source: None,
+        };
         if addition.masters().is_empty() {
             return Err(Error::new(format!(
                 "`{}` has no master config (`configs/*-master.yaml`); `--out` writes to a new folder",
@@ -56,6 +65,18 @@ impl Addition {
             )));
         }
         Ok(addition)
+    }
+
+    /// For the files that a target reads below `root`, which may be those of a git revision.
+    pub fn beside(target: &Target, root: &Path) -> Result<Self> {
+        let tree = target.tree(root)?;
+        let home = if tree.exists(PROJECT_FOLDER) { PROJECT_FOLDER } else { "" };
+        let (configs, remarks, files) = Default::default();
+        Ok(Self { root: root.into(), tree, home, configs, remarks, files, source: Some(target.clone()) })
+    }
+
+    fn is_revision(&self) -> bool {
+        self.source.as_ref().is_some_and(|source| source.rev.is_some())
     }
 
     /// The path of what lies beside `configs`, such as `benchmarks/single_node`.
@@ -94,7 +115,15 @@ impl Addition {
     }
 
     pub(super) fn is_taken(&self, path: &str) -> bool {
-        self.files.contains_key(path) || self.root.join(path).symlink_metadata().is_ok()
+        self.files.contains_key(path) || self.is_there(path)
+    }
+
+    fn is_there(&self, path: &str) -> bool {
+        if self.is_revision() {
+            self.tree.exists(path)
+        } else {
+            self.root.join(path).symlink_metadata().is_ok()
+        }
     }
 
     pub fn add_file(&mut self, path: &str, text: &str) -> Result<()> {
@@ -170,8 +199,11 @@ impl Addition {
     }
 
     fn saved(&self, path: &str) -> Result<Option<String>> {
-        if self.root.join(path).symlink_metadata().is_err() {
+        if !self.is_there(path) {
             return Ok(None);
+        }
+        if self.is_revision() {
+            return Ok(Some(self.tree.read(path)?.text.clone()));
         }
         // The tree refuses a link that leads outside, and the parser names a fault that was there before.
         self.tree.yaml(path)?;
@@ -187,7 +219,8 @@ impl Addition {
     /// The added entries, in the checkout as it will be.
     pub fn target(&self) -> Target {
         let config = Some(self.configs.join(","));
-        Target { path: self.root.clone(), config, replaced: self.files(), ..Target::default() }
+        let source = self.source.clone().unwrap_or(Target { path: self.root.clone(), ..Target::default() });
+        Target { config, replaced: self.files(), ..source }
     }
 
     /// In the form that `git apply` takes.

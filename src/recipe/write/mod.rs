@@ -10,7 +10,7 @@ mod srt;
 mod survey;
 #[cfg(test)]
 mod tests;
-mod yaml;
+pub(super) mod yaml;
 
 use indexmap::IndexMap;
 use serde_json::Value;
