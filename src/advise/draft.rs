@@ -136,7 +136,7 @@ pub fn propose<'a>(pool: PoolStudy<'a>, sweep: &Sweep<'a>) -> Vec<Proposal> {
 }
 
 /// Every pool that drafts gets the length, with its count of verified tokens, its acceptance and its ladder.
-fn edits(decoder: PoolStudy, len: u32) -> Vec<LineEdit> {
+pub fn edits(decoder: PoolStudy, len: u32) -> Vec<LineEdit> {
     let mut edits: Vec<LineEdit> = Vec::new();
     let others = decoder.study.pools().filter(|pool| pool.index != decoder.index);
     for pool in [decoder].into_iter().chain(others) {

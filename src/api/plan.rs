@@ -37,7 +37,15 @@ impl Sweepcast {
     pub fn write_plan(&self, options: &PlanOptions, files: &PlanFiles) -> Result<Plans> {
         files.validate()?;
         if let Some(checkout) = &files.into {
-            return self.plan_into(options, files, checkout);
+            let no_sibling = match self.plan_like(options, files, checkout)? {
+                Ok(document) => return Ok(document),
+                Err(why) => why,
+            };
+            let mut document = self.plan_into(options, files, checkout)?;
+            if let Some(submission) = &mut document.submission {
+                submission.remarks.extend(no_sibling);
+            }
+            return Ok(document);
         }
         self.search(&PlanOptions { image: files.image.clone(), ..options.clone() }, |searched| {
             let document = Plans::new(&searched.plans);
@@ -53,6 +61,9 @@ impl Sweepcast {
         then: impl FnOnce(&Searched) -> Result<T>,
     ) -> Result<T> {
         options.validate()?;
+        if options.like.is_some() {
+            return Err(Error::new("`--like` is for `plan --into`"));
+        }
         let catalog = &*self.catalog_with(Some(&options.model))?;
         let clusters =
             options.gpu.iter().map(|gpu| cluster(options, gpu, catalog)).collect::<Result<Vec<_>>>()?;

@@ -127,7 +127,7 @@ impl PlanOptions {
     }
 
     pub(super) fn validate(&self) -> Result<()> {
-        if self.model.is_empty() || self.gpu.is_empty() {
+        if self.like.is_none() && (self.model.is_empty() || self.gpu.is_empty()) {
             return Err(Error::new("a new plan needs `--model` and `--gpu`"));
         }
         if self.price.len() > 1 && self.price.len() != self.gpu.len() {

@@ -49,7 +49,7 @@ pub use launch::{Attachment, Flag, Launch, Word, split_flags};
 pub use log_format::{LogFormat, LoggedTerm};
 pub use mooncake::MOONCAKE_CONFIG;
 pub use needs::usable_drafter;
-pub use portable::left_out;
+pub use portable::{left_out, renamed};
 pub use printed::PrintedArguments;
 pub use quantization::as_loaded;
 pub use registry::Engine;

@@ -51,7 +51,7 @@ pub fn compare(plans: &[(Plan, Request)]) -> Comparison {
 }
 
 /// Along straight lines on log scales, for spots of rising speed.
-fn throughput_at(spots: &[Spot], speed: f64) -> Option<f64> {
+pub(super) fn throughput_at(spots: &[Spot], speed: f64) -> Option<f64> {
     let above = spots.iter().position(|spot| spot.speed >= speed)?;
     let (fast, Some(slow)) = (spots[above], above.checked_sub(1).map(|i| spots[i])) else {
         return Some(spots[0].throughput);

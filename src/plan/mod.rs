@@ -7,6 +7,7 @@ mod climb;
 mod comparison;
 mod frontier;
 mod layouts;
+pub mod like;
 pub mod measured;
 pub mod policy;
 mod pools;

@@ -19,6 +19,7 @@ mod host_pools;
 mod improve;
 mod incidents;
 mod launcher;
+mod like;
 mod limits;
 mod load_rules;
 mod manual;

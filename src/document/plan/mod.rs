@@ -1,5 +1,6 @@
 //! The answer of `plan` for a new sweep.
 
+mod like;
 mod point;
 mod reasons;
 mod running;
@@ -7,6 +8,7 @@ mod running;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use like::{Departure, LikePoint, Likeness, Precedent, SiblingPoint};
 pub use point::*;
 pub use running::{DecidingPair, NamedPoint, PolicyCost, Running};
 
@@ -30,6 +32,9 @@ pub struct Plans {
     /// Those plans side by side.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
+    /// The merged entry that the plan starts from, and how it differs. Such a plan has no other choices to list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub like: Option<Likeness>,
     /// The keys of the entries that `--into` adds.
     #[serde(skip_serializing_if = "Vec::is_empty", default)]
     pub configs: Vec<String>,
@@ -129,15 +134,7 @@ impl Plans {
         let points = plans
             .iter()
             .flat_map(|(plan, request)| plan.points.iter().map(move |it| PlannedPoint::new(it, request)));
-        let mut document = Self {
-            schema: SCHEMA,
-            points: points.collect(),
-            only: None,
-            plans: None,
-            comparison: None,
-            configs: Vec::new(),
-            submission: None,
-        };
+        let mut document = Self::of_points(points.collect());
         if let [(plan, request)] = plans {
             document.only = Some(Plan::new(plan, request));
         } else {
@@ -145,6 +142,19 @@ impl Plans {
             document.comparison = Some(Comparison::new(plan::compare(plans)));
         }
         document
+    }
+
+    fn of_points(points: Vec<PlannedPoint>) -> Self {
+        Self {
+            schema: SCHEMA,
+            points,
+            only: None,
+            plans: None,
+            comparison: None,
+            like: None,
+            configs: Vec::new(),
+            submission: None,
+        }
     }
 
     /// Each GPU's plan, with its points.

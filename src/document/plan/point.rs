@@ -230,7 +230,7 @@ impl PlannedWorkers {
 }
 
 impl PlannedLaunch {
-    fn new(pool: &Pool) -> Self {
+    pub(super) fn new(pool: &Pool) -> Self {
         let Command { files, env, words } = Command::new(&pool.launch, pool.role);
         Self {
             role: pool.role.name(),

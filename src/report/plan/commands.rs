@@ -7,6 +7,10 @@ use crate::report::shell::quoted;
 use crate::report::{counted, safe};
 
 pub fn commands(plans: &Plans) -> Result<String> {
+    if let Some(like) = &plans.like {
+        let points: Vec<_> = plans.points.iter().collect();
+        return Ok(format!("# {}\n{}", safe(&like.subject), of_points(&points, like.gpus_per_node)?));
+    }
     Ok(plans.each().map(|(plan, points)| of_plan(plan, &points)).collect::<Result<Vec<_>>>()?.join("\n"))
 }
 
@@ -16,10 +20,15 @@ fn of_plan(plan: &Plan, points: &[&PlannedPoint]) -> Result<String> {
     if points.is_empty() {
         text += &format!("# {}\n", safe(&plan.reasons.join(" ")));
     }
+    Ok(text + &of_points(points, plan.gpus_per_node)?)
+}
+
+fn of_points(points: &[&PlannedPoint], gpus_per_node: u32) -> Result<String> {
+    let mut text = String::new();
     for point in points {
         text += &format!("\n# Concurrency {}, {}; {}\n", point.conc, arrangement(point), comment(point));
         for PlannedLaunch { role, workers, gpus, files, env, command } in &point.launches {
-            if point.launches.len() > 1 || *gpus > plan.gpus_per_node {
+            if point.launches.len() > 1 || *gpus > gpus_per_node {
                 let workers = counted(*workers as usize, &format!("{role} worker"));
                 text += &format!("# {workers} of {gpus} GPUs; add your nodes' addresses, ranks and ports\n");
             }

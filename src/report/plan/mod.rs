@@ -1,6 +1,7 @@
 //! A new plan: its text, and the names that all its formats share.
 
 mod commands;
+mod like;
 mod table;
 
 pub use commands::commands;
@@ -13,6 +14,9 @@ use crate::report::{BOLD, paint};
 
 /// With `why`, every layout that lost is listed.
 pub fn text(plans: &Plans, why: bool) -> String {
+    if let Some(likeness) = &plans.like {
+        return like::text(likeness, &plans.points);
+    }
     let each: Vec<String> = plans.each().map(|(plan, points)| plan_text(plan, &points, why)).collect();
     let compared = plans.comparison.as_ref().filter(|it| !it.gpus.is_empty());
     let compared = compared.map(|it| format!("\n{}\n\n{}", paint(BOLD, "Comparison"), comparison(it).text()));

@@ -1,0 +1,76 @@
+//! A plan beside the merged entry that it starts from.
+
+use indexmap::IndexMap;
+
+use crate::document::{Likeness, PlannedPoint};
+use crate::report::terminal::{assumed, labelled};
+use crate::report::{BOLD, Table, paint};
+
+pub fn text(like: &Likeness, points: &[PlannedPoint]) -> String {
+    let title = paint(BOLD, &like.subject);
+    let dropped: String = like.dropped.iter().map(|it| labelled("dropped: ", it)).collect();
+    if points.is_empty() {
+        return format!("{title}\n\n{dropped}Nothing was written, since no point could be made sound.\n");
+    }
+    let planned = super::table(&Vec::from_iter(points)).text();
+    let changes = departures(like) + &dropped + &assumed(&like.assumptions);
+    let mut parts = vec![format!("{title}\n"), planned, precedents(like).text(), changes, frontier(like)];
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
+
+fn precedents(like: &Likeness) -> Table {
+    let span = |values: &[String]| match values {
+        [] => "-".into(),
+        [first, _, _, .., last] => format!("{first} to {last}"),
+        few => few.join(", "),
+    };
+    let mut table = Table::new(["setting", "plan", "sibling", "other merged entries"]);
+    for it in &like.precedents {
+        let name = if it.role == "agg" { it.setting.into() } else { format!("{} {}", it.role, it.setting) };
+        table.row([name, span(&it.planned), span(&it.sibling), span(&it.others)]);
+    }
+    table
+}
+
+/// The new loads, and each change once with the points that have it.
+fn departures(like: &Likeness) -> String {
+    let new = like.points.iter().filter(|point| point.is_new);
+    let mut text: String = new
+        .map(|it| labelled("new:     ", &format!("{}, from the settings of c{}", it.name, it.from_conc)))
+        .collect();
+    let mut changes: IndexMap<&str, Vec<&str>> = IndexMap::new();
+    for point in &like.points {
+        let load = point.name.split(' ').next().unwrap_or_default();
+        point.departures.iter().for_each(|it| changes.entry(&it.sentence).or_default().push(load));
+    }
+    text.extend(
+        changes.iter().map(|(what, loads)| labelled("changed: ", &format!("{}: {what}", loads.join(", ")))),
+    );
+    text
+}
+
+fn frontier(like: &Likeness) -> String {
+    if like.sibling.is_empty() {
+        return String::new();
+    }
+    let mut table =
+        Table::new(["the sibling's point", "tok/s/user", "tok/s/GPU", "the plan at that speed", "gain"]);
+    for it in &like.sibling {
+        let planned = it.planned_tput_per_gpu;
+        table.row([
+            it.name.clone(),
+            format!("{:.0}", it.tokens_per_user),
+            format!("{:.0}", it.tput_per_gpu),
+            planned.map_or("-".into(), |tput| format!("{tput:.0}")),
+            planned.map_or("-".into(), |tput| format!("{:+.0}%", 100.0 * (tput / it.tput_per_gpu - 1.0))),
+        ]);
+    }
+    let area = like.frontier_gain.map(|gain| {
+        format!(
+            "The area under the frontier changes by {:+.1}%. Both frontiers are forecasts.\n",
+            100.0 * gain
+        )
+    });
+    table.text() + &area.unwrap_or_default()
+}
