@@ -225,10 +225,7 @@ impl<'a> Start<'a> {
             self.setting.fields.push((field, new));
         }
         if self.setting.fields.iter().any(|(field, _)| *field == "model") {
-            self.to_choose.push(
-                "Review the parsers, the quantization and the draft: they were for another checkpoint."
-                    .into(),
-            );
+            self.to_choose.push("Review the parsers and the draft: they were for another checkpoint.".into());
         }
         Ok(())
     }

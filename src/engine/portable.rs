@@ -41,7 +41,8 @@ pub fn left_out(launch: &Launch, from: &Gpu, to: &Gpu, release: &Release) -> Vec
     for (name, value) in settings(launch) {
         let key = name.rsplit('.').next().unwrap_or(&name);
         // A path or a model's id may hold any word.
-        let tie = lost.iter().find(|tie| tie.is_in(key) || (!value.contains('/') && tie.is_in(&value)));
+        let words = if value.contains('/') { key.into() } else { format!("{key}={value}") };
+        let tie = lost.iter().find(|tie| tie.is_in(&words));
         found.extend(tie.map(|tie| (name.clone(), format!("it is for {}", tie.title))));
     }
     let context = Context { weights: None, gpu: to, release, role: Role::Aggregated };

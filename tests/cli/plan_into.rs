@@ -138,7 +138,8 @@ fn a_plan_adds_an_entry_a_recipe_and_a_changelog_entry_that_repeat_its_forecast(
 
     let recipe = answer["submission"]["files"][1].as_str().unwrap();
     assert!(recipe.contains("single_node/srt-slurm-recipes/") && recipe.ends_with("/1k1k.yaml"), "{recipe}");
-    let (again, _) = checkout.add(SMALL);
+    // With `--policy` it searches afresh, and does not start from the first entry.
+    let (again, _) = checkout.add(&format!("{SMALL} --policy inferencex"));
     assert_eq!(again["configs"][0], format!("{key}-2"));
     assert_eq!(again["submission"]["files"][1], recipe.replace("1k1k.yaml", "1k1k-2.yaml"));
 }

@@ -9,7 +9,7 @@ use super::sibling::{engine_of, gpu_of, model_of};
 use crate::advise::width;
 use crate::catalog::{Catalog, Gpu};
 use crate::deployment::{Edit, Role};
-use crate::engine::{self, Clues};
+use crate::engine::{self, Clues, Flag};
 use crate::error::{Error, Result};
 use crate::recipe::write::Addition;
 use crate::recipe::write::like::{self, Derived, Setting};
@@ -113,9 +113,13 @@ impl Move<'_> {
             });
             let mut lost = old
                 .map_or(Vec::new(), |old| engine::left_out(&pool.launch, old, new.unwrap_or(old), &release));
-            let revisions = pool.launch.flags.iter().filter(|flag| flag.name.ends_with("revision"));
+            let is_of_checkpoint =
+                |flag: &&Flag| ["revision", "quantization"].iter().any(|end| flag.name.ends_with(end));
+            let of_checkpoint = pool.launch.flags.iter().filter(is_of_checkpoint);
             if field("model").is_some() {
-                lost.extend(revisions.map(|flag| (flag.name.clone(), "it is of another checkpoint".into())));
+                lost.extend(
+                    of_checkpoint.map(|flag| (flag.name.clone(), "it is of another checkpoint".into())),
+                );
             }
             for (setting, reason) in lost {
                 left_out.insert(format!("{setting}: {reason}"));
