@@ -158,7 +158,7 @@ impl<'a> Start<'a> {
         let gpu = catalog.gpu(label)?;
         // A GPU's name stands for the cluster that the checkout's own entries use.
         let used = all.iter().filter_map(|point| point.cluster.as_ref()).rfind(|it| it.gpu == *label);
-        let cluster = used.cloned().map_or_else(|| checkout.cluster(label, catalog), Ok)?;
+        let (cluster, runner) = checkout.cluster(used.map_or(label, |cluster| &cluster.name), catalog)?;
         if files.image.is_none()
             && let Some(image) = image_for(first, gpu, all, catalog)?
         {
@@ -176,7 +176,7 @@ impl<'a> Start<'a> {
             self.to_choose
                 .push(format!("Review the kernel choices: the recipe was tuned for {old}, not {new}."));
         }
-        self.setting.fields.push(("runner", format!("cluster:{}", cluster.name)));
+        self.setting.fields.push(("runner", runner.unwrap_or_else(|| format!("cluster:{}", cluster.name))));
         self.setting.renames.push((old.name.clone(), gpu.name.clone()));
         self.setting.cluster = Some(cluster);
         Ok(gpu)

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Context, Launch, Release};
 use crate::catalog::Gpu;
-use crate::deployment::{Edit, Objection, Role, Topic};
+use crate::deployment::{Role, Topic};
 
 /// One line of `portable.txt`.
 struct Tie {
@@ -57,17 +57,6 @@ pub fn left_out(launch: &Launch, from: &Gpu, to: &Gpu, release: &Release) -> Vec
         }
     }
     found
-}
-
-/// Where a refused flag only has a new name: the edits that remove the old one and set the new one.
-pub fn renamed(launch: &Launch, refusal: &Objection) -> Option<[Edit; 2]> {
-    let name = refusal.fix.strip_prefix("use --")?;
-    if refusal.topic != Topic::FlagRefused || name.contains(' ') {
-        return None;
-    }
-    let flag = launch.flags.iter().rfind(|flag| flag.at == refusal.at)?;
-    let value = if flag.values.is_empty() { "true".into() } else { flag.text() };
-    Some([Edit::new(&flag.name, ""), Edit::new(name, value)])
 }
 
 /// Every variable and flag with its value. A map counts key by key.

@@ -65,7 +65,7 @@ impl Move<'_> {
             let mut has_grown = false;
             for (point, index) in points.iter().zip(order) {
                 let Ok(study) = Study::of(point, self.catalog, self.options) else { continue };
-                for pool in study.pools().filter(|pool| !width::is_wide_enough(*pool, pool.worker)) {
+                for pool in study.pools().filter(|pool| width::needs_more_gpus(*pool)) {
                     let (role, gpus) = (pool.worker.role, pool.worker.layout.gpus());
                     let may_grow =
                         round < DOUBLINGS && self.gpus.is_none() && pool.worker.budget.pinned.is_none();

@@ -3,7 +3,7 @@
 use super::Asked;
 use crate::advise::{Adviser, Need, batch_limit, draft, fraction, host_pool, ladder};
 use crate::check::{self, CheckResult, Severity};
-use crate::deployment::{Knob, Role, nodes_needed};
+use crate::deployment::{Edit, Knob, Role, nodes_needed};
 use crate::engine::{self, LineEdit};
 use crate::recipe::{Point, Status};
 use crate::study::{PoolStudy, Study};
@@ -108,7 +108,10 @@ impl<'a> Trial<'a> {
         let mut renames = Vec::new();
         for pool in self.study.pools() {
             for refusal in pool.worker.objections.iter().filter(|it| pool.worker.doubt_about(it).is_none()) {
-                let Some([old, new]) = engine::renamed(pool.launch, refusal) else { continue };
+                let Some((old, new)) = engine::renamed(refusal) else { continue };
+                let Some(given) = engine::written(pool.launch, old) else { continue };
+                let value = if given.value.is_empty() { "true".into() } else { given.value };
+                let (old, new) = (Edit::new(old, ""), Edit::new(new, value));
                 let placed =
                     |edit, old| LineEdit { edit, role: pool.worker.role, at: refusal.at.clone(), old };
                 renames.push((
