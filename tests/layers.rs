@@ -110,7 +110,8 @@ fn nothing_outside_its_folder_names_an_engine() {
             if file.starts_with(&folder) || shows_commands(&file) {
                 continue;
             }
-            let names_kernels = is_an_engines(&file, &engines) || file == Path::new("engine/backends.rs");
+            let names_kernels = is_an_engines(&file, &engines)
+                || ["engine/backends.rs", "engine/portable.txt"].iter().any(|name| file == Path::new(name));
             let name = if names_kernels { &path } else { &name };
             for (number, line) in statements(&code) {
                 let registers = line == format!("mod {engine};") || file == Path::new("engine/registry.rs");

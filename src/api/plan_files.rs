@@ -46,7 +46,7 @@ impl PlanFiles {
         if let Some(image) =
             self.image.as_ref().filter(|image| image.is_empty() || !image.chars().all(is_plain))
         {
-            return Err(Error::new(format!("`{image}` is not an image, such as vllm/vllm-openai:v0.27.0")));
+            return Err(Error::new(format!("`{image}` is not an image, which is written OWNER/NAME:TAG")));
         }
         if self.into.is_some() && self.out.is_some() {
             return Err(Error::new("give `--into` or `--out`, not both"));

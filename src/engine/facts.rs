@@ -3,6 +3,7 @@
 use super::demands::Demands;
 use super::flags::Spelling;
 use super::refusals::Leeway;
+use super::submission::Submitting;
 use super::version::History;
 use super::{Flag, Launch, LogFormat, Named, Offload, Rules, Version};
 use crate::catalog::{Gpu, Vendor};
@@ -94,6 +95,7 @@ pub(super) struct InInferenceX {
     pub frontend: &'static str,
     /// Whether srt-slurm adds a KV connector unless the recipe sets `connector` to null.
     pub gets_connector: bool,
+    pub submitting: Submitting,
     pub demands: Demands,
 }
 

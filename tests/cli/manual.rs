@@ -42,6 +42,18 @@ fn workspace() -> Repository {
         ("server.log", LOG),
         ("points.csv", &table),
         ("results.csv", &table),
+        (
+            "published.csv",
+            &format!(
+                "{}qwen3-32b,h200,1024,1024,4,2,300,20,qwen3-32b-h200\n",
+                table.replace('\n', ",\n").replacen(",\n", ",config\n", 1)
+            ),
+        ),
+        (
+            "data/evidence/steps.csv",
+            "model,gpu,seqs,context,step_ms,command\nqwen3-8b,h200,1,1000,6,vllm serve qwen3-8b\n",
+        ),
+        ("data/evidence/models/qwen3-8b.yaml", include_str!("../../data/evidence/models/qwen3-8b.yaml")),
         ("agg_bmk.json", &serde_json::to_string(&results).unwrap()),
         ("tests/grid.csv", &include_str!("../grid.csv").lines().take(3).collect::<Vec<_>>().join("\n")),
     ]);

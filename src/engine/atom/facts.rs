@@ -6,6 +6,7 @@ use crate::engine::demands::Demands;
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::Leeway;
 use crate::engine::sizing::Sizing;
+use crate::engine::submission::Submitting;
 use crate::engine::version::History;
 use crate::engine::{Engine, Named, Version};
 
@@ -52,6 +53,13 @@ static FACTS: Facts = Facts {
         is_implied: false,
         frontend: "atomesh",
         gets_connector: false,
+        submitting: Submitting {
+            router: "atomesh",
+            own_pool_label: None,
+            golden_only: None,
+            single_node_dp: Some(&[]),
+            needs_setup_script: false,
+        },
         demands: Demands {
             unread: &[],
             stated: &[],

@@ -6,6 +6,7 @@ use crate::engine::demands::{Chain, Demands};
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::{ExpertSplit, Leeway};
 use crate::engine::sizing::Sizing;
+use crate::engine::submission::Submitting;
 use crate::engine::version::History;
 use crate::engine::{Engine, Offload, Version};
 
@@ -63,6 +64,13 @@ static FACTS: Facts = Facts {
         is_implied: true,
         frontend: "sglang",
         gets_connector: false,
+        submitting: Submitting {
+            router: "sglang-router",
+            own_pool_label: None,
+            golden_only: None,
+            single_node_dp: Some(&["enable-dp-attention", "data-parallel-size"]),
+            needs_setup_script: false,
+        },
         demands: Demands {
             unread: &[
                 ("tp", "tensor-parallel-size"),

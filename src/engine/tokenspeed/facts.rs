@@ -1,11 +1,13 @@
 //! What is plainly true of TokenSpeed.
 
 use super::{SPELLING, TokenSpeed};
+use crate::catalog::DraftMethod;
 use crate::catalog::Vendor;
 use crate::engine::demands::{Chain, Demands};
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::Leeway;
 use crate::engine::sizing::Sizing;
+use crate::engine::submission::Submitting;
 use crate::engine::version::History;
 use crate::engine::{Engine, Offload, Version};
 
@@ -53,6 +55,13 @@ static FACTS: Facts = Facts {
         is_implied: false,
         frontend: "smg",
         gets_connector: false,
+        submitting: Submitting {
+            router: "smg",
+            own_pool_label: None,
+            golden_only: Some(DraftMethod::Mtp),
+            single_node_dp: None,
+            needs_setup_script: true,
+        },
         demands: Demands {
             unread: &[],
             stated: &[],

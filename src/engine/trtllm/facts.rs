@@ -7,6 +7,7 @@ use crate::engine::demands::Demands;
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::Leeway;
 use crate::engine::sizing::Sizing;
+use crate::engine::submission::Submitting;
 use crate::engine::version::History;
 use crate::engine::{Engine, Named, Offload, Version};
 
@@ -54,6 +55,13 @@ static FACTS: Facts = Facts {
         is_implied: false,
         frontend: "trtllm_serve",
         gets_connector: false,
+        submitting: Submitting {
+            router: "trtllm_serve",
+            own_pool_label: Some("native"),
+            golden_only: None,
+            single_node_dp: Some(&[]),
+            needs_setup_script: false,
+        },
         demands: Demands {
             unread: &[],
             stated: &["tensor_parallel_size", "moe_expert_parallel_size"],

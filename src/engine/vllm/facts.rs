@@ -7,6 +7,7 @@ use crate::engine::demands::Demands;
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::{ExpertSplit, Leeway};
 use crate::engine::sizing::Sizing;
+use crate::engine::submission::Submitting;
 use crate::engine::version::History;
 use crate::engine::{Engine, Flag, Named, Offload, Version};
 
@@ -68,6 +69,13 @@ pub(super) static FACTS: Facts = Facts {
         is_implied: false,
         frontend: "vllm",
         gets_connector: true,
+        submitting: Submitting {
+            router: "vllm-router",
+            own_pool_label: Some("vllm-simple"),
+            golden_only: None,
+            single_node_dp: Some(&[]),
+            needs_setup_script: false,
+        },
         demands: Demands {
             unread: &[
                 ("tp", "tensor-parallel-size"),

@@ -51,7 +51,7 @@ fn block_size(model: &Model, given: Option<u32>, worker: &Worker) -> u32 {
     let (cache, tp) = (&worker.cache, worker.layout.tp);
     let state = model.attention.iter().find_map(|group| match group {
         Attention::Linear(layer) => Some(entries::state(layer, cache, tp, worker.draft_len())),
-        _ => None,
+        Attention::Gqa(_) | Attention::Mla(_) | Attention::Compressed(_) => None,
     });
     let entry =
         model.attention.iter().map(|group| entries::entry(group, cache, tp)).find(|entry| entry.0 > 0.0);

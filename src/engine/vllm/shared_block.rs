@@ -14,7 +14,10 @@ pub fn size(Reading { context, version, .. }: &Reading, cache: &Cache) -> Option
     let model = context.model().filter(|model| model.model_type == "deepseek_v4")?;
     let alignment = Bytes(if cache.packed { 576.0 } else { 512.0 });
     let pages = |group: &Attention| {
-        let Attention::Compressed(layer) = group else { return None };
+        let layer = match group {
+            Attention::Compressed(layer) => layer,
+            Attention::Gqa(_) | Attention::Mla(_) | Attention::Linear(_) => return None,
+        };
         let pooled = BLOCK_TOKENS / f64::from(layer.ratio?);
         let page = |entry: Bytes| alignment * (entry * pooled / alignment).ceil();
         Some((page(entries::entry(group, cache, 1)) + page(entries::index_entry(group, cache)), layer.layers))

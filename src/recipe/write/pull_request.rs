@@ -52,8 +52,8 @@ impl Sweep {
             ),
             (agentic, "Set a stream interval; agentic recipes use 20 to 60."),
             (
-                self.engine() == Engine::TOKENSPEED,
-                "Add the `setup_script` that installs TokenSpeed; its image holds only the dependencies.",
+                self.engine().needs_setup_script(),
+                "Add the `setup_script` that installs the engine; its image holds only the dependencies.",
             ),
             (
                 entries.iter().any(|entry| entry.kind.disagg),
