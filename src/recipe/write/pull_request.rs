@@ -1,7 +1,7 @@
 //! A new sweep as an addition to a checkout, and what it leaves to its author.
 
 use super::{Addition, Dialect, Entry, Names, Sweep, entries};
-use crate::engine::{Engine, MOONCAKE_CONFIG};
+use crate::engine::MOONCAKE_CONFIG;
 use crate::error::Result;
 use crate::wording::counted;
 
