@@ -43,6 +43,7 @@ mod check;
 mod cli;
 mod cost;
 mod deployment;
+mod diagnose;
 pub mod document;
 mod engine;
 mod error;
@@ -63,8 +64,8 @@ mod units;
 mod wording;
 
 pub use api::{
-    CalibrateOptions, ImportOptions, LadderOptions, Launch, Memory, PlanFiles, PlanOptions, Prediction,
-    ReportOptions, SimulateOptions, Sources, Sweepcast, Target,
+    CalibrateOptions, DiagnoseOptions, ImportOptions, LadderOptions, Launch, Memory, PlanFiles, PlanOptions,
+    Prediction, ReportOptions, SimulateOptions, Sources, Sweepcast, Target,
 };
 pub use check::Severity;
 pub use cli::run;

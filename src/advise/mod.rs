@@ -10,6 +10,7 @@ pub mod host_pool;
 pub mod ladder;
 pub mod pinned_pool;
 mod rent;
+pub mod rescue;
 pub mod stops;
 mod suggestion;
 pub mod survey;

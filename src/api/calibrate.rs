@@ -8,6 +8,7 @@ use super::options::parsed;
 use super::progress::Progress;
 use super::project::model_of;
 use crate::catalog::{Calibration, Catalog};
+use crate::diagnose::verdict;
 use crate::document::{self, Fit, MemoryCorrection, SCHEMA};
 use crate::error::{Error, Result};
 use crate::fit::memory::{Correction, Stated};
@@ -17,7 +18,7 @@ use crate::fit::{Measured, Priors};
 use crate::plan::backtest::backtest;
 use crate::recipe::Options;
 use crate::report::calibration::{self, FIGURE_NAME};
-use crate::results::{self, StartupLog, TimedStep, Witness};
+use crate::results::{self, JobLog, StartupLog, TimedStep, Witness};
 use crate::source::{self, File, output};
 
 /// The options of `calibrate`.
@@ -175,7 +176,10 @@ fn correct(
             engine_version: parsed("engine-version", args.engine_version.as_ref())?,
             ..Options::default()
         };
-        let correction = Correction::new(log, &Stated { gpu, command: &args.command, options }, &catalog)?;
+        let mut correction =
+            Correction::new(log, &Stated { gpu, command: &args.command, options }, &catalog)?;
+        let job = JobLog::scan(&file.path, file.text.as_bytes()).ok();
+        correction.failure = job.filter(|job| job.failure.is_some()).map(|job| verdict::summary(&job));
         let mut calibration = catalog.calibration.clone();
         calibration.memory.insert(correction.key.clone(), correction.factors);
         catalog.calibrate(calibration);

@@ -4,6 +4,7 @@ mod calibrate;
 mod calibrate_ledger;
 mod catalog;
 mod check;
+mod diagnose;
 mod existing;
 mod ladder;
 mod launch;
@@ -24,6 +25,7 @@ mod target;
 
 pub use calibrate::CalibrateOptions;
 pub use catalog::ImportOptions;
+pub use diagnose::DiagnoseOptions;
 pub use ladder::LadderOptions;
 pub use launch::{Launch, Memory, Prediction};
 pub use plan_files::PlanFiles;

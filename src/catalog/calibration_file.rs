@@ -80,7 +80,11 @@ impl Calibration {
             format!("{}: {{{}}}", key_text(key), entries(factors).collect::<Vec<_>>().join(", "))
         });
         let memory = self.memory.iter().map(|(key, factors)| {
-            let factors = factors.named().map(|(name, factor)| format!("{name}: {factor}"));
+            let unforeseen = factors.unforeseen_gib;
+            let mut factors = factors.named().map(|(name, factor)| format!("{name}: {factor}")).to_vec();
+            if unforeseen > 0.0 {
+                factors.push(format!("unforeseen_gib: {unforeseen}"));
+            }
             format!("{}: {{{}}}", key_text(key), factors.join(", "))
         });
         [

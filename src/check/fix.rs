@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{CheckResult, Finding, Severity, Silencing, run};
+use super::{CheckResult, Finding, Rule, Severity, Silencing, run};
 use crate::engine::LineEdit;
 use crate::error::Result;
 use crate::recipe::Point;
@@ -41,6 +41,22 @@ pub fn fix(read: Read, wanted: &dyn Fn(&Point) -> bool, silencing: &Silencing) -
             Some(edited) => points = edited,
             None => break,
         }
+    }
+    Ok(fixes)
+}
+
+/// Makes edits that come from elsewhere, under a rule's name, if they harm no point.
+pub fn make_edits(
+    read: Read,
+    rule: &'static Rule,
+    edits: &[LineEdit],
+    silencing: &Silencing,
+) -> Result<Fixes> {
+    let mut fixes = Fixes::default();
+    if let Some(first) = edits.first() {
+        let finding =
+            Finding { edits: edits.to_vec(), ..rule.finding(Severity::Error, first.at.clone(), "", "") };
+        fixes.round(vec![finding], &read(&[])?, read, silencing)?;
     }
     Ok(fixes)
 }

@@ -27,7 +27,7 @@ use crate::wording::sizes;
 pub use change::{Change, Revision};
 pub use changed_point::{ChangeKind, ChangedPoint, State};
 pub use finding::Finding;
-pub use fix::{Fixes, fix};
+pub use fix::{Fixes, fix, make_edits};
 pub use levels::{Level, Levels};
 pub use outlook::Outlook;
 pub use remedy::Advice;

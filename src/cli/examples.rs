@@ -9,6 +9,8 @@ const EXAMPLES: &[&str] = &[
     "check InferenceX --base main",
     "check launch.sh --gpu h200 --env CONC=64",
     "check --gpu b300 -- vllm serve moonshotai/Kimi-K3 --tensor-parallel-size 8",
+    "diagnose job.log --gpu h200",
+    "diagnose job.log InferenceX --config qwen3-32b-h200",
     "report InferenceX --config 'qwen3-*' --out review",
     "report --model qwen3-32b --gpu h200 --isl 8192 --osl 1024 --out review",
     "predict --gpu h200 --conc 32 --isl 8192 --osl 1024 -- vllm serve Qwen/Qwen3-32B -tp 2",

@@ -3,6 +3,7 @@
 mod calibrate;
 mod check;
 mod completions;
+mod diagnose;
 mod examples;
 mod explain;
 mod format;
@@ -44,6 +45,8 @@ enum Command {
     Plan(Box<plan::Args>),
     /// Find launches that will run out of memory, pad badly or measure the wrong thing
     Check(check::Args),
+    /// Say why a job died, from its log, and give the edit that prevents it
+    Diagnose(diagnose::Args),
     /// Write a page of figures for a design review of a plan, a sweep or a change
     Report(Box<report::Args>),
     /// Show each point's memory ledger, step time, throughput and latency
@@ -108,6 +111,7 @@ fn execute(Cli { command, sources }: Cli) -> Result<Outcome> {
     match command {
         Command::Plan(args) => plan::run(&args, &near(&args.target())?),
         Command::Check(args) => check::run(&args, &near(&args.target)?),
+        Command::Diagnose(args) => diagnose::run(&args, &near(&args.target)?),
         Command::Report(args) => report::run(&args, &near(&args.subject.target)?),
         Command::Predict(args) => predict::run(&args, &near(&args.target)?),
         Command::Simulate(args) => simulate::run(&args, &near(&args.target)?),

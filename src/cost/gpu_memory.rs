@@ -6,7 +6,7 @@ use super::terms;
 use super::weights::WeightBytes;
 use crate::catalog::{MemoryConstants, MemoryFactors, Model, Part, Spreads, Term, Terms};
 use crate::deployment::{Budget, BudgetRule, Deployment, StatePool, Worker};
-use crate::units::Bytes;
+use crate::units::{Bytes, GIB};
 
 /// The chance of running out from which a warning is more use than nuisance, and a remedy is worth any cost.
 pub const LIKELY_RISK: f64 = 0.25;
@@ -157,6 +157,9 @@ impl Basis {
             unmeasured = unmeasured - budget.extra_buffers;
         }
         let kv_spread = (measured * spreads.measured).0.hypot(WEIGHTS_SPREAD * loaded.0);
+        // No engine's rule saw this coming, so it never shrinks the pool.
+        let unforeseen = GIB * factors.unforeseen_gib;
+        let late = late + unforeseen;
         Ledger {
             total,
             weights,
@@ -167,7 +170,7 @@ impl Basis {
             kv,
             context,
             late,
-            late_parts,
+            late_parts: Late { workspace: late_parts.workspace + unforeseen, ..late_parts },
             headroom: total - context - uses.profiled() - graphs - late - kv.max(Bytes::ZERO),
             spread: unmeasured * spreads.unmeasured,
             kv_spread: Bytes(if fixed.is_some() { 0.0 } else { kv_spread * factors.remaining_spread() }),

@@ -236,6 +236,9 @@ pub struct MemoryCorrection {
     pub logged: LoggedTerms,
     /// With the new factors.
     pub after: CorrectedLedger,
+    /// How the logged job failed, where the factors take no account of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
 }
 
 /// A ledger, and how sure its pool is.
@@ -375,7 +378,9 @@ impl WorstRow {
 }
 
 impl MemoryCorrection {
-    pub(crate) fn new(Correction { log, deployment, key, factors, before, after }: &Correction) -> Self {
+    pub(crate) fn new(
+        Correction { log, deployment, key, factors, before, after, failure }: &Correction,
+    ) -> Self {
         let ledger =
             |it: &Ledger| CorrectedLedger { terms: LedgerTerms::new(it), kv_spread_gib: it.kv_spread.gib() };
         Self {
@@ -390,6 +395,7 @@ impl MemoryCorrection {
                 kv_gib: log.pool.as_ref().map(|logged| logged.size.gib()),
             },
             after: ledger(after),
+            failure: failure.clone(),
         }
     }
 }

@@ -16,6 +16,7 @@ const DOCUMENTS: &[(&str, Describe)] = &[
     ("plan", of::<Port>),
     ("check", of::<Check>),
     ("check", of::<Fixes>),
+    ("diagnose", of::<Diagnosis>),
     ("report", of::<Report>),
     ("predict", of::<Predictions>),
     ("predict", of::<RowForecasts>),

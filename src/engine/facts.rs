@@ -3,6 +3,7 @@
 use super::demands::Demands;
 use super::flags::Spelling;
 use super::refusals::Leeway;
+use super::run_format::RunFormat;
 use super::submission::Submitting;
 use super::version::History;
 use super::{Flag, Launch, LogFormat, Named, Offload, Rules, Version};
@@ -29,6 +30,7 @@ pub(super) struct Facts {
     pub inferencex: InInferenceX,
     /// `None` if its start-up log is not read.
     pub log: Option<LogFormat>,
+    pub run: RunFormat,
 }
 
 /// How it is started. Flags go by their full names, with `-` for `_`.

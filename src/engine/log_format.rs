@@ -41,6 +41,10 @@ pub(super) struct ArgumentsLine {
 }
 
 impl LogFormat {
+    pub fn arguments_mark(&self) -> &'static str {
+        self.arguments.mark
+    }
+
     /// Any of these tells that a file is such a log.
     pub fn marks(&self) -> impl Iterator<Item = &'static str> {
         let signs = self.banners.iter().chain(self.other_signs).copied();

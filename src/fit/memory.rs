@@ -28,24 +28,39 @@ pub struct Correction {
     pub factors: MemoryFactors,
     pub before: Ledger,
     pub after: Ledger,
+    /// How the logged job failed, where the factors take no account of it.
+    pub failure: Option<String>,
 }
 
 impl Correction {
     /// A term that the log does not give keeps the catalog's factor.
     pub fn new(log: StartupLog, stated: &Stated, catalog: &Catalog) -> Result<Self> {
         let deployment = deploy(&log, stated, catalog)?;
-        let worker = deployment.workers.first().ok_or_else(|| Error::new("the launch starts no worker"))?;
+        Self::of(log, deployment, 0, catalog)
+    }
+
+    /// For the log of one pool of a deployment.
+    pub fn of(log: StartupLog, deployment: Deployment, pool: usize, catalog: &Catalog) -> Result<Self> {
+        let worker = deployment.workers.get(pool).ok_or_else(|| Error::new("the launch starts no worker"))?;
         let key = MemoryFactors::key(deployment.traits());
-        let ledger = |factors| {
-            let mut constants = catalog.memory.clone();
-            constants.corrections.insert(key.clone(), factors);
-            Ledger::new(&deployment, worker, &constants)
-        };
+        let ledger = |factors| ledger_with(factors, &deployment, worker, catalog);
         let known = catalog.memory.correction(deployment.traits()).unwrap_or_default();
         let factors = fit(&log, worker, known, &ledger)?;
         let (before, after) = (ledger(known), ledger(factors));
-        Ok(Self { log, deployment, key, factors, before, after })
+        Ok(Self { log, deployment, key, factors, before, after, failure: None })
     }
+}
+
+/// The ledger with these factors in place of the catalog's.
+pub fn ledger_with(
+    factors: MemoryFactors,
+    deployment: &Deployment,
+    worker: &Worker,
+    catalog: &Catalog,
+) -> Ledger {
+    let mut constants = catalog.memory.clone();
+    constants.corrections.insert(MemoryFactors::key(deployment.traits()), factors);
+    Ledger::new(deployment, worker, &constants)
 }
 
 fn deploy(log: &StartupLog, stated: &Stated, catalog: &Catalog) -> Result<Deployment> {

@@ -187,6 +187,11 @@ fn read_yaml_file(target: &Target, path: &Path, catalog: &Catalog) -> Result<Rea
         None => (source::read_file(path)?, Tree::folder(folder)?.date(), Path::new(".")),
     };
     let text = target.replaced.iter().find(|file| file.path == text.path).cloned().unwrap_or(text);
+    let is_yaml = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
+    let is_log = path.extension().is_some_and(|ending| ending == "log");
+    if is_log || (!is_yaml && crate::engine::Engine::that_logged(&text.text).is_some()) {
+        return Err(Error::new(format!("`{}` is a log; give it to `sweepcast diagnose`", path.display())));
+    }
     if is_manifest(&text) {
         return read_manifests(target, &file, false);
     }

@@ -3,6 +3,7 @@
 pub mod calibration;
 pub mod change;
 pub mod comment;
+pub mod diagnosis;
 mod edit;
 mod explanation;
 pub mod figures;

@@ -3,6 +3,7 @@
 mod evidence;
 mod fields;
 mod inferencex;
+mod job_log;
 mod json;
 mod row;
 mod sessions;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 pub use evidence::{Outcome, Witness};
 use fields::Fields;
+pub use job_log::{Failure, JobLog};
 pub use row::{Described, Figures, Offloading, Pools, RecipeName, Row, Shape};
 pub use sessions::{Conversation, Turn};
 use sheet::Sheet;

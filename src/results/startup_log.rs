@@ -18,6 +18,7 @@ pub struct Logged {
 }
 
 /// Each figure is that of the rank where it leaves the least room.
+#[derive(Clone)]
 pub struct StartupLog {
     pub at: Span,
     pub engine: Engine,
@@ -34,14 +35,19 @@ impl StartupLog {
         Engine::log_formats().flat_map(|(_, format)| format.marks()).any(|mark| file.text.contains(mark))
     }
 
+    /// The first version that a banner in this text gives.
+    pub fn version_in(text: &str) -> Option<Version> {
+        let banners = || Engine::log_formats().flat_map(|(_, format)| format.banners);
+        text.lines().find_map(|line| banners().find_map(|mark| release(line.split_once(mark)?.1)))
+    }
+
     pub fn read(file: &Arc<File>) -> Result<Self> {
         let pattern = |text| Regex::new(text).map_err(|cause| Error::new(cause.to_string()));
         let colour = pattern(r"\x1b\[[0-9;]*[A-Za-z]")?;
-        let (mut size_lines, mut banners) = (Vec::new(), Vec::<&str>::new());
+        let mut size_lines = Vec::new();
         for (engine, format) in Engine::log_formats() {
             let rank = format.rank.map(pattern).transpose()?;
             size_lines.extend(format.sizes.iter().map(|form| (engine, form, rank.clone())));
-            banners.extend(format.banners);
         }
         let (mut version, mut arguments, mut engine) = (None, None, None);
         let mut figures = BTreeMap::<(Term, String), Logged>::new();
@@ -55,7 +61,7 @@ impl StartupLog {
                 arguments = Some(printed);
                 continue;
             }
-            version = version.or_else(|| banners.iter().find_map(|mark| release(line.split_once(mark)?.1)));
+            version = version.or_else(|| Self::version_in(&line));
             let Some((writer, form, rank)) = size_lines.iter().find(|(_, form, _)| line.contains(form.mark))
             else {
                 continue;

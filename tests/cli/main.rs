@@ -12,6 +12,7 @@ mod ci_formats;
 mod commands;
 mod confinement;
 mod containers;
+mod diagnose;
 mod evidence;
 mod explain;
 mod fixes;

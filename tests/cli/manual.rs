@@ -40,6 +40,7 @@ fn workspace() -> Repository {
         ("config.json", CONFIG),
         ("my-model/config.json", CONFIG),
         ("server.log", LOG),
+        ("job.log", &crate::diagnose::died_serving()),
         ("points.csv", &table),
         ("results.csv", &table),
         (

@@ -5,6 +5,7 @@ use crate::catalog::{Gpu, Vendor};
 use crate::engine::demands::Demands;
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::Leeway;
+use crate::engine::run_format::RunFormat;
 use crate::engine::sizing::Sizing;
 use crate::engine::submission::Submitting;
 use crate::engine::version::History;
@@ -69,6 +70,7 @@ static FACTS: Facts = Facts {
         },
     },
     log: None,
+    run: RunFormat::UNREAD,
 };
 
 /// The days of its git tags. 0.1.6 has only a candidate.

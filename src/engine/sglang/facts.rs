@@ -92,6 +92,7 @@ static FACTS: Facts = Facts {
         },
     },
     log: Some(log::FORMAT),
+    run: log::RUN,
 };
 
 const DATED: &[(u32, Version)] = &[

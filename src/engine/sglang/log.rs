@@ -4,6 +4,7 @@ use super::{SPELLING, layout, v};
 use crate::engine::Launch;
 use crate::engine::flags::Flags;
 use crate::engine::log_format::{ArgumentsLine, LogFormat, LoggedTerm, SizeLine};
+use crate::engine::run_format::{Fault, Phase, RunFormat, Statistics};
 use crate::error::Result;
 
 pub(super) const FORMAT: LogFormat = LogFormat {
@@ -35,3 +36,43 @@ fn restore(launch: &mut Launch) -> Result<()> {
     }
     Ok(())
 }
+
+/// Source: `model_executor/`, `mem_cache/` and `managers/scheduler.py`.
+pub(super) const RUN: RunFormat = RunFormat {
+    signs: &["sglang/srt/", "launch_server.py: error", "sglang serve: error", "#running-req"],
+    faults: &[
+        (Fault::Pool, "Not enough memory. Please try to increase"),
+        (Fault::Pool, "Loaded weights leave no GPU memory"),
+        (Fault::Pool, "Not enough GPU memory for hybrid"),
+        (Fault::Pool, "Prefill out of memory"),
+        (Fault::Pool, "Decode out of memory. Try"),
+        (Fault::Budget, "The memory capacity is unbalanced"),
+        (Fault::HostMemory, "Not enough host memory"),
+        (Fault::Vanished, "scheduler is dead"),
+        (Fault::Vanished, "Received sigquit from a child process"),
+    ],
+    frames: &[
+        (Phase::Capture, "in capture"),
+        (Phase::Capture, "Capture cuda graph failed"),
+        (Phase::WarmUp, "in kernel_warmup"),
+        (Phase::WarmUp, "in _flashinfer_autotune"),
+        (Phase::Start, "in load_model"),
+        (Phase::Start, "in init_memory_pool"),
+        (Phase::Serving, "in event_loop"),
+    ],
+    progress: &[
+        (Phase::Start, "Load weight end."),
+        (Phase::WarmUp, "Memory pool end."),
+        (Phase::Capture, "graph begin."),
+        (Phase::WarmUp, "graph end."),
+        (Phase::Serving, "The server is fired up"),
+    ],
+    fatal: &["Scheduler hit an exception"],
+    statistics: Some(Statistics {
+        usage: "token usage: ",
+        full: 1.0,
+        waiting: "#queue-req: ",
+        hit_rate: None,
+        eviction: "Retract requests",
+    }),
+};

@@ -6,6 +6,7 @@ use crate::catalog::Vendor;
 use crate::engine::demands::{Chain, Demands};
 use crate::engine::facts::{Drafting, ExpertSetting, Facts, InInferenceX, Interface, Options};
 use crate::engine::refusals::Leeway;
+use crate::engine::run_format::RunFormat;
 use crate::engine::sizing::Sizing;
 use crate::engine::submission::Submitting;
 use crate::engine::version::History;
@@ -76,4 +77,5 @@ static FACTS: Facts = Facts {
         },
     },
     log: None,
+    run: RunFormat::UNREAD,
 };

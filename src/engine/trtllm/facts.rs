@@ -71,6 +71,7 @@ static FACTS: Facts = Facts {
         },
     },
     log: None,
+    run: super::log::RUN,
 };
 
 /// 1.3 and 1.4 exist only as candidates, so each stands for one that InferenceX has run.

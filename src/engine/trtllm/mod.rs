@@ -5,6 +5,7 @@
 mod draft;
 mod facts;
 mod ladder;
+mod log;
 mod options;
 mod refusals;
 mod speed;

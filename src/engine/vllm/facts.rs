@@ -89,6 +89,7 @@ pub(super) static FACTS: Facts = Facts {
         },
     },
     log: Some(log::FORMAT),
+    run: log::RUN,
 };
 
 const DATED: &[(u32, Version)] = &[

@@ -4,8 +4,7 @@ use crate::document::{CorrectedLedger, MemoryCorrection};
 use crate::report::terminal::{assumed, labelled};
 use crate::report::{Table, ledger};
 
-pub fn text(correction: &MemoryCorrection) -> String {
-    let MemoryCorrection { file, key, factors, assumptions, before, logged, after } = correction;
+pub fn table(MemoryCorrection { before, logged, after, .. }: &MemoryCorrection) -> Table {
     let mut table = Table::new(["GiB a GPU", "before", "logged", "after"]);
     let terms = |it: &CorrectedLedger| {
         ledger::titled(it.terms).into_iter().chain([("spread of the pool", it.kv_spread_gib)])
@@ -21,7 +20,21 @@ pub fn text(correction: &MemoryCorrection) -> String {
             [Some(before), logged, Some(after)].map(|gib| gib.map_or("-".into(), |gib| format!("{gib:.2}")));
         table.row([title.into()].into_iter().chain(cells));
     }
-    let title = labelled("", &format!("{}: {key}", file.as_deref().unwrap_or_default()));
+    table
+}
+
+pub fn text(correction: &MemoryCorrection) -> String {
+    let MemoryCorrection { file, key, factors, assumptions, failure, .. } = correction;
+    let mut title = labelled("", &format!("{}: {key}", file.as_deref().unwrap_or_default()));
+    if let Some(failure) = failure {
+        title +=
+            &labelled("this job failed: ", &format!("{failure}. Only `sweepcast diagnose` learns from that"));
+    }
     let factors: Vec<String> = factors.iter().map(|(name, factor)| format!("{name} {factor:.3}")).collect();
-    format!("{title}{}\n{}\nFactors: {}.\n\n", assumed(assumptions), table.text(), factors.join(", "))
+    format!(
+        "{title}{}\n{}\nFactors: {}.\n\n",
+        assumed(assumptions),
+        table(correction).text(),
+        factors.join(", ")
+    )
 }
