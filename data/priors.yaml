@@ -9,6 +9,24 @@ usual_rows: 60
 agentic_weight: 3
 # A row with a recipe is fitted twice, with its flags and without.
 twice_fitted_weight: 0.6
+# For `--results`.
+first_results:
+  kernel:
+    # Set by hand: how far a new build moves a whole stack, and how far two runs of one point differ.
+    build: 0.2
+    repeat: 0.01
+    # Parts of a forecast's own spread, rounded from the likelihood of misses with layouts held out. They are shared by
+    # a stack, its points of near concurrency, an arm (a layout and its drafting), an arm's near points, and no others.
+    stack: 0.11
+    load: 0.34
+    arm: 0.31
+    arm_and_load: 0.85
+    point: 0.23
+    # Nearness falls to 1/e over this many doublings of the concurrency.
+    doublings: 6
+  # Set by hand: the spread of the factor on `prefix_size`, and the error of a hit rate, as a share of the tokens.
+  prefix_size: 0.4
+  hit_rate: 0.05
 # A typical value, the spread of the base around it, and the spread of a factor at a level of scale 1.
 coefficients:
   dense_bandwidth: { typical: 0.88, base: 0.15, factor: 0.78 }

@@ -17,5 +17,6 @@ pub fn moved(assessment: &Assessment, factor: f64) -> Option<Forecast> {
         sized.ledger.state_slots = sized.ledger.state_slots.map(|slots| slots * factor);
         sized.host.cache = sized.host.cache * factor;
     }
-    system.forecast(&assessment.coefficients)
+    let correction = &assessment.correction;
+    Some(correction.apply(correction.solve(&system, &assessment.coefficients)?))
 }

@@ -132,7 +132,8 @@ impl Sweepcast {
             output::write_all(dir, &calibration::figure(&study).files()?, options.force)?;
         }
         let by_layout = study.validations.iter().find(|validation| validation.holdout == Holdout::Layout);
-        let backtest = by_layout.map(|validation| backtest(&validation.held)).unwrap_or_default();
+        let kernel = Priors::builtin()?.first_results.kernel;
+        let backtest = by_layout.map(|validation| backtest(&validation.held, kernel)).unwrap_or_default();
         let fit = Fit::new(&study, backtest, &not_held_out, &measured);
         let rows = samples.len() + measured.timings.len();
         let source = format!("{} of {}", crate::wording::counted(rows, "row"), names(&options.results));

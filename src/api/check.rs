@@ -30,7 +30,11 @@ impl Sweepcast {
         let check = |points: &[Studied]| {
             Check::new(&CheckResult::new(points, &reader.silencing()), Places::new(&root))
         };
-        Ok(Check { before: before.map(|before| check(&before).into()), ..check(&after) })
+        Ok(Check {
+            results: reader.results.clone(),
+            before: before.map(|before| check(&before).into()),
+            ..check(&after)
+        })
     }
 
     /// What `check --base` prints: only what changed since the merge base with that git revision.
@@ -68,6 +72,9 @@ impl Sweepcast {
             return Err(Error::new(
                 "`--base` compares files as they are, so it takes no launch and no `--set`",
             ));
+        }
+        if reader.results.is_some() {
+            return Err(Error::new("`--base` compares forecasts, so it takes no `--results`"));
         }
         let merge_base = reader.files.merge_base(rev)?;
         let earlier = recipe::Target { rev: Some(merge_base.clone()), ..reader.files.clone() };

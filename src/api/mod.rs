@@ -19,6 +19,7 @@ mod predict;
 mod progress;
 mod project;
 mod report;
+mod results;
 mod simulate;
 mod submit;
 mod target;

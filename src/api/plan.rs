@@ -4,8 +4,8 @@ use super::options::parsed;
 use super::{PlanFiles, PlanOptions, Sweepcast};
 use crate::advise::fraction::SAFE_RISK;
 use crate::catalog::{Catalog, Cluster};
-use crate::deployment::{Host, Workload};
-use crate::document::Plans;
+use crate::deployment::{Deployment, Host, Workload};
+use crate::document::{Plans, ResultsUsed};
 use crate::engine::{Clues, Engine, Offload};
 use crate::error::{Error, Result};
 use crate::plan::policy::{self, Policy};
@@ -18,6 +18,7 @@ use crate::units::{Bytes, MIB};
 pub(super) struct Searched<'a> {
     pub plans: Vec<(Plan, Request<'a>)>,
     pub catalog: &'a Catalog,
+    pub results: Option<ResultsUsed>,
     clusters: Vec<Cluster>,
 }
 
@@ -37,6 +38,9 @@ impl Sweepcast {
     pub fn write_plan(&self, options: &PlanOptions, files: &PlanFiles) -> Result<Plans> {
         files.validate()?;
         if let Some(checkout) = &files.into {
+            if !self.results.is_empty() {
+                return Err(Error::new("`--into` takes no `--results`; write the plan with `--out`"));
+            }
             let no_sibling = match self.plan_like(options, files, checkout)? {
                 Ok(document) => return Ok(document),
                 Err(why) => why,
@@ -48,7 +52,7 @@ impl Sweepcast {
             return Ok(document);
         }
         self.search(&PlanOptions { image: files.image.clone(), ..options.clone() }, |searched| {
-            let document = Plans::new(&searched.plans);
+            let document = Plans { results: searched.results.clone(), ..Plans::new(&searched.plans) };
             files.write(searched, &document)?;
             Ok(document)
         })
@@ -67,6 +71,19 @@ impl Sweepcast {
         let catalog = &*self.catalog_with(Some(&options.model))?;
         let clusters =
             options.gpu.iter().map(|gpu| cluster(options, gpu, catalog)).collect::<Result<Vec<_>>>()?;
+        let wanted = |it: &Deployment| {
+            let mut sites = clusters.iter().filter_map(|cluster| site(options, cluster, catalog).ok());
+            sites.any(|site| {
+                (
+                    &site.weights.model.name,
+                    &site.gpu.name,
+                    site.engine.name(),
+                    site.weights.checkpoint.precision(),
+                ) == (&it.model.name, &it.gpu.name, it.engine, it.checkpoint.precision())
+            })
+        };
+        let (learnt, results) = self.learn_flagless(catalog, &wanted)?.unzip();
+        let catalog = learnt.as_ref().unwrap_or(catalog);
         let sites =
             clusters.iter().map(|cluster| site(options, cluster, catalog)).collect::<Result<Vec<_>>>()?;
         let policy = Policy::named(options.policy.as_deref().unwrap_or("inferencex"))?;
@@ -85,7 +102,7 @@ impl Sweepcast {
             }
             plans.push((plan, request));
         }
-        then(&Searched { plans, catalog, clusters })
+        then(&Searched { plans, catalog, results, clusters })
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Sweepcast {
     pub(super) catalog: Catalog,
     pub(super) levels: Levels,
     pub(super) shows_progress: bool,
+    /// The rows of `--results`.
+    pub(super) results: Vec<crate::results::Row>,
     sources: Sources,
 }
 
@@ -44,6 +46,7 @@ impl Sweepcast {
             catalog: Catalog::builtin()?,
             levels: Levels::default(),
             shows_progress: false,
+            results: Vec::new(),
             sources: Sources::default(),
         })
     }
@@ -87,7 +90,7 @@ impl Sweepcast {
         if let Some(path) = &sources.calibration {
             catalog.calibrate(Calibration::read(&source::read_file(path)?, &catalog.calibration)?);
         }
-        Ok(Self { catalog, levels, sources: sources.clone(), shows_progress: false })
+        Ok(Self { catalog, levels, sources: sources.clone(), shows_progress: false, results: Vec::new() })
     }
 
     /// The catalog for another revision: its own clusters, and otherwise ours, so that both are priced alike.

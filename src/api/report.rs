@@ -18,8 +18,8 @@ use crate::report::figures::change::before_and_after;
 use crate::report::page::sweep::{Sweep, name_of};
 use crate::report::page::{self, Charted, Page};
 use crate::report::shell;
-use crate::results::{self, Row};
-use crate::source::{self, Places, output};
+use crate::results::Row;
+use crate::source::{Places, output};
 use crate::study::{self, Studied};
 use crate::wording::first_few;
 
@@ -35,7 +35,7 @@ pub struct ReportOptions {
     /// Write report.html, summary.md and figures/ here
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
-    /// Measured results to lay over the frontier, in any format that `calibrate` reads
+    /// Measured results to go by and to lay over the frontier, in any format that `calibrate` reads
     #[arg(long, value_name = "FILE")]
     pub results: Vec<PathBuf>,
     /// Replace files that exist
@@ -49,7 +49,8 @@ pub struct ReportOptions {
 impl Sweepcast {
     /// Writes the review of a target's sweeps, as `report` does.
     pub fn report(&self, target: &Target, options: &ReportOptions) -> Result<Report> {
-        let reader = self.reader(target)?;
+        let informed = self.with_results(&options.results)?;
+        let reader = informed.reader(target)?;
         let writer = Writer::new(options, &reader.catalog)?;
         let reading = reader.as_written()?;
         let studies = reader.studies(reading.points)?;
@@ -67,7 +68,10 @@ impl Sweepcast {
         }
         let sweeps: Vec<Sweep> =
             sweeps.into_iter().map(|(name, points)| writer.sweep(name, &points)).collect();
-        writer.write(&page::sweep::page(&sweeps, &check), true)
+        Ok(Report {
+            results: reader.results.clone(),
+            ..writer.write(&page::sweep::page(&sweeps, &check), true)?
+        })
     }
 
     /// Writes the review of what changed since the merge base with a git revision, as `report --base` does.
@@ -128,20 +132,9 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    /// A file of results of which no row can be read is an error; other unreadable rows may be of other models.
     fn new(options: &'a ReportOptions, catalog: &'a Catalog) -> Result<Self> {
         options.check_free()?;
-        let mut results = Vec::new();
-        for path in &options.results {
-            let rows = results::read(&source::read_file(path)?, catalog)?;
-            if let Some(first) = rows.first()
-                && rows.iter().all(|row| row.point.is_err())
-            {
-                first.point.clone().map_err(|error| error.or_at(&first.at))?;
-            }
-            results.extend(rows);
-        }
-        Ok(Self { options, catalog, results })
+        Ok(Self { options, catalog, results: super::results::read(&options.results, catalog)? })
     }
 
     fn charted(&self, profile: Profile) -> Charted {
@@ -172,6 +165,7 @@ impl<'a> Writer<'a> {
             files: files.iter().map(|(name, _)| path(name)).collect(),
             risks: page.tally(),
             feasible,
+            results: None,
         })
     }
 }

@@ -11,7 +11,7 @@ use super::project::{model_of, with_typed_drafts};
 use crate::catalog::{Catalog, Vendor};
 use crate::check::{Levels, Silencing};
 use crate::deployment::Scenario;
-use crate::document::Points;
+use crate::document::{Points, ResultsUsed};
 use crate::engine::WhatIf;
 use crate::error::{Error, Result};
 use crate::recipe::{self, LONGEST_PROMPT, MOST_CLIENTS, Options, Point, Reading};
@@ -130,6 +130,7 @@ pub(super) struct Reader<'a> {
     pub catalog: Cow<'a, Catalog>,
     pub files: recipe::Target,
     pub options: Options,
+    pub results: Option<ResultsUsed>,
     levels: &'a Levels,
     changes: Vec<WhatIf>,
 }
@@ -152,7 +153,8 @@ impl Sweepcast {
 
     pub(super) fn reader<'a>(&'a self, target: &'a Target) -> Result<Reader<'a>> {
         target.check_load()?;
-        Ok(Reader {
+        let reader = Reader {
+            results: None,
             target,
             levels: &self.levels,
             files: target.files()?,
@@ -162,7 +164,8 @@ impl Sweepcast {
                 self.catalog_with(target.model.clone().or_else(|| model_of(&target.command)).as_deref())?,
                 &target.command,
             ),
-        })
+        };
+        reader.learn(&self.results)
     }
 }
 

@@ -19,6 +19,8 @@ mod memory_factors;
 mod model;
 mod needs;
 mod own_configs;
+mod posterior;
+mod runs;
 mod term;
 mod traits;
 mod user;
@@ -48,6 +50,8 @@ pub use memory_factors::MemoryFactors;
 pub use model::{Drafter, Model};
 pub use needs::{Conditions, EngineVersion, Need};
 pub use own_configs::OwnConfigs;
+pub use posterior::{Kernel, Place, Posterior};
+pub use runs::{Run, StackRuns};
 pub use term::{Part, Term, Terms};
 pub use traits::{LEVELS, STACK, Trait, Traits};
 pub use workload::Sessions;
@@ -77,6 +81,8 @@ pub struct Catalog {
     /// Models read from the config paths that the user typed.
     pub configs: Vec<(String, Weights)>,
     pub own_configs: Arc<OwnConfigs>,
+    /// What `--results` taught.
+    pub runs: Vec<StackRuns>,
 }
 
 /// A catalog file that is not a model: any of these lists.
@@ -113,6 +119,7 @@ impl Catalog {
             workloads: Vec::new(),
             curves: Vec::new(),
             configs: Vec::new(),
+            runs: Vec::new(),
             own_configs: Arc::default(),
             calibration,
             memory: MemoryConstants::default(),

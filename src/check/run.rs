@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::ignores::Ignores;
-use super::rule::{Check, Class, Subject};
+use super::rule::{Check, Class, Rule, Subject};
 use super::{Finding, Levels, RULES, Severity, breaches};
 use crate::recipe::{Point, Status};
 use crate::study::{Studied, Study};
@@ -95,6 +95,9 @@ pub(super) fn of_pools(point: &Point, study: &Study) -> Vec<Finding> {
         let subject = Subject { point, pool };
         for rule in RULES {
             let Check::Pool(check) = rule.check else { continue };
+            if study.assessment.is_measured() && is_disproved_by_a_run(rule) {
+                continue;
+            }
             let tied = |finding: Finding| Finding {
                 pool: pool.index,
                 ..finding.of(0, &point.id, Some(pool.worker.role))
@@ -103,6 +106,12 @@ pub(super) fn of_pools(point: &Point, study: &Study) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// Those that forecast trouble with memory or the cache. Two of their kind only state what the launch says.
+fn is_disproved_by_a_run(rule: &Rule) -> bool {
+    matches!(rule.class, Class::GpuHeadroom | Class::HostMemory | Class::KvThrash)
+        && !["prefix-cache-off", "host-pool-over-budget"].contains(&rule.name)
 }
 
 /// A warning about sizes is a note where the sizes are guesses. The start's own obstacles already say so.

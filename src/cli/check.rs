@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 
 use super::Outcome;
+use super::results::{Results, note_unused};
 use crate::Severity;
 use crate::api::{Sweepcast, Target};
 use crate::error::Result;
@@ -25,6 +26,8 @@ pub struct Args {
     /// How to print the answer
     #[arg(long, default_value = "text")]
     format: Format,
+    #[command(flatten)]
+    results: Results,
     #[command(flatten, next_help_heading = "Target")]
     pub target: Target,
 }
@@ -48,6 +51,7 @@ enum Format {
 }
 
 pub fn run(args: &Args, sweepcast: &Sweepcast) -> Result<Outcome> {
+    let sweepcast = &args.results.add_to(sweepcast)?;
     let edits = (args.fix || args.diff).then(|| sweepcast.fix(&args.target)).transpose()?;
     if let Some(edits) = &edits {
         if args.diff {
@@ -62,6 +66,9 @@ pub fn run(args: &Args, sweepcast: &Sweepcast) -> Result<Outcome> {
         None => sweepcast.check_target(&args.target)?,
     };
     check.fixes = edits;
+    if !matches!(args.format, Format::Text | Format::Json) {
+        note_unused(check.results.as_ref());
+    }
     let text = match args.format {
         Format::Text => findings::text(&check),
         Format::Json => to_json(&check)?,

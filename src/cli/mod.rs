@@ -14,6 +14,7 @@ mod plan;
 mod points;
 mod predict;
 mod report;
+mod results;
 mod schema;
 mod simulate;
 

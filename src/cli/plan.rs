@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::results::{Results, note_unused};
 use super::{Outcome, options_of};
 use crate::api::{PlanFiles, PlanOptions, Sweepcast, Target};
 use crate::error::{Error, Result};
-use crate::report::{patch, plan, review, submission, to_json};
+use crate::report::{patch, plan, results, review, submission, to_json};
 
 /// The options of a new plan that an existing sweep takes too.
-const FOR_BOTH: [&str; 2] = ["host_memory", "engine_version"];
+const FOR_BOTH: [&str; 4] = ["host_memory", "engine_version", "points", "gpu_hours"];
 
 #[derive(clap::Args)]
 #[command(mut_arg("model", |arg| arg.required_unless_present_any(["path", "like"])))]
@@ -22,6 +23,8 @@ pub struct Args {
     /// List every layout that lost, with the reason
     #[arg(long)]
     why: bool,
+    #[command(flatten)]
+    results: Results,
     #[command(flatten)]
     options: PlanOptions,
     #[command(flatten, next_help_heading = "An existing sweep")]
@@ -77,14 +80,18 @@ impl Args {
 }
 
 pub fn run(args: &Args, sweepcast: &Sweepcast) -> Result<Outcome> {
+    let sweepcast = &args.results.add_to(sweepcast)?;
     if args.existing.path.is_some() {
         return existing(args, sweepcast);
     }
     let plans = sweepcast.write_plan(&args.options, &args.files)?;
+    if matches!(args.format, Format::Csv | Format::Commands) {
+        note_unused(plans.results.as_ref());
+    }
     let text = match args.format {
         Format::Text => {
             let added = plans.submission.as_ref().map(|it| format!("\n{}", submission::text(it)));
-            plan::text(&plans, args.why) + &added.unwrap_or_default()
+            plan::text(&plans, args.why) + &results::text(plans.results.as_ref()) + &added.unwrap_or_default()
         }
         Format::Json => to_json(&plans)?,
         Format::Csv => plan::flat_table(&plans).csv()?,
@@ -101,13 +108,26 @@ fn existing(args: &Args, sweepcast: &Sweepcast) -> Result<Outcome> {
         Format::Csv => return Err(Error::new("an existing sweep is reported as text or json")),
         Format::Commands => return Err(Error::new("--format commands is for a new plan, not for a PATH")),
     };
+    let (points, gpu_hours) = (args.options.points, args.options.gpu_hours);
+    if !args.results.are_given() && (points.is_some() || gpu_hours.is_some()) {
+        return Err(Error::new(
+            "`--points` and `--gpu-hours` cannot be used with a PATH, except with `--results`",
+        ));
+    }
+    if args.results.are_given() && args.existing.cluster.is_some() {
+        return Err(Error::new("a port takes no `--results`"));
+    }
     let Some(cluster) = &args.existing.cluster else {
         let PlanFiles { out, into, image, .. } = &args.files;
         let given = [("out", out.is_some()), ("into", into.is_some()), ("image", image.is_some())];
         if let Some((option, _)) = given.iter().find(|(_, is_given)| *is_given) {
             return Err(Error::new(format!("`--{option}` writes a port; name its `--cluster`")));
         }
-        let reviewed = sweepcast.review(&args.target())?;
+        let reviewed = if args.results.are_given() {
+            sweepcast.plan_next(&args.target(), points, gpu_hours)?
+        } else {
+            sweepcast.review(&args.target())?
+        };
         return Ok(format.show(&reviewed, review::text)?.failing(reviewed.points.is_empty()));
     };
     let port = sweepcast.write_port(&args.target(), cluster, &args.files)?;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::results::{Results, note_unused};
 use super::{Outcome, TableFormat};
 use crate::api::{Sweepcast, Target};
 use crate::error::{Error, Result};
@@ -18,25 +19,31 @@ pub struct Args {
     /// Also show the terms, formulas and coefficients behind each figure
     #[arg(long, conflicts_with = "table")]
     explain: bool,
+    #[command(flatten)]
+    results: Results,
     #[command(flatten, next_help_heading = "Target")]
     pub target: Target,
 }
 
 pub fn run(args: &Args, sweepcast: &Sweepcast) -> Result<Outcome> {
-    match &args.table {
-        Some(path) => {
-            args.format.show(&sweepcast.predict_table(path)?, row_forecasts::text, row_forecasts::table)
+    let (sweepcast, is_csv) = (args.results.add_to(sweepcast)?, matches!(args.format, TableFormat::Csv));
+    if let Some(path) = &args.table {
+        let rows = sweepcast.predict_table(path)?;
+        if is_csv {
+            note_unused(rows.results.as_ref());
         }
-        None if args.explain => {
-            if matches!(args.format, TableFormat::Csv) {
-                return Err(Error::new(
-                    "`--explain` has no CSV form; use `--format text` or `--format json`",
-                ));
-            }
-            args.format.show(&sweepcast.explain_target(&args.target)?, prediction::text, prediction::table)
-        }
-        None => {
-            args.format.show(&sweepcast.predict_target(&args.target)?, prediction::text, prediction::table)
-        }
+        return args.format.show(&rows, row_forecasts::text, row_forecasts::table);
     }
+    if args.explain && is_csv {
+        return Err(Error::new("`--explain` has no CSV form; use `--format text` or `--format json`"));
+    }
+    let points = if args.explain {
+        sweepcast.explain_target(&args.target)?
+    } else {
+        sweepcast.predict_target(&args.target)?
+    };
+    if is_csv {
+        note_unused(points.results.as_ref());
+    }
+    args.format.show(&points, prediction::text, prediction::table)
 }

@@ -5,8 +5,9 @@ use clap::{Arg, ArgMatches, Command, FromArgMatches};
 
 use super::{Format, Outcome, options_of};
 use crate::api::{PlanOptions, ReportOptions, Sweepcast, Target};
+use crate::document::Report;
 use crate::error::{Error, Result};
-use crate::report::page;
+use crate::report::{page, results};
 
 #[derive(clap::Args)]
 #[command(
@@ -86,5 +87,6 @@ pub fn run(args: &Args, sweepcast: &Sweepcast) -> Result<Outcome> {
     } else {
         sweepcast.report(target, options)?
     };
-    Ok(args.format.show(&report, page::text)?.failing(!report.feasible))
+    let text = |report: &Report| page::text(report) + &results::text(report.results.as_ref());
+    Ok(args.format.show(&report, text)?.failing(!report.feasible))
 }

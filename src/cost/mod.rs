@@ -6,6 +6,7 @@ pub mod acceptance;
 mod agentic;
 pub mod batch;
 pub mod bill;
+pub mod correction;
 pub mod drafting;
 pub mod explain;
 pub mod forecast;

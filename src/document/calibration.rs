@@ -162,6 +162,8 @@ pub struct Coverage {
     pub sweeps: usize,
     /// When the forecast chooses them.
     pub by_forecast: f64,
+    /// When each is chosen after the results of those before it.
+    pub one_at_a_time: f64,
     /// When every third is taken.
     pub every_third: f64,
     /// When the measurements choose them.
@@ -344,12 +346,10 @@ impl Backtest {
     fn new(
         backtest::Backtest { coverage, fixed_coverage, agentic_coverage, drafting }: backtest::Backtest,
     ) -> Self {
-        let kept = |backtest::Coverage { sweeps, by_forecast, every_third, with_hindsight }| Coverage {
-            sweeps,
-            by_forecast,
-            every_third,
-            with_hindsight,
-        };
+        let kept =
+            |backtest::Coverage { sweeps, by_forecast, one_at_a_time, every_third, with_hindsight }| {
+                Coverage { sweeps, by_forecast, one_at_a_time, every_third, with_hindsight }
+            };
         Self {
             coverage: coverage.map(kept),
             fixed_coverage: fixed_coverage.map(kept),

@@ -36,6 +36,9 @@ pub struct Check {
     /// Where the findings' files are in their repository.
     #[serde(skip)]
     pub(crate) places: Places,
+    /// With `--results`, what became of their rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub results: Option<super::ResultsUsed>,
 }
 
 /// What a rule has against one line, for every point that reads it.
@@ -136,6 +139,7 @@ impl Check {
             assumptions: result.assumptions.iter().cloned().collect(),
             change: None,
             fixes: None,
+            results: None,
             before: None,
             places,
         }

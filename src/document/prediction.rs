@@ -23,6 +23,9 @@ pub struct Predictions {
     /// With `--set`, the answer without it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Box<Predictions>>,
+    /// With `--results`, what became of their rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub results: Option<super::ResultsUsed>,
 }
 
 /// Where a point's memory goes, and how fast it serves.
@@ -47,6 +50,8 @@ pub struct PredictedPoint {
     /// Whether it starts.
     #[serde(flatten)]
     pub start: Start,
+    /// Whether its figures are those of a row of `--results`. What the row lacks is still a forecast.
+    pub measured: bool,
     /// The flags that no figure used.
     pub unread: Vec<String>,
     /// `measured_stack`, `new_stack`, `new_pair` or `new_model_or_gpu`.
@@ -176,6 +181,9 @@ pub struct RowForecasts {
     pub points: Vec<RowForecast>,
     /// The table's columns that no forecast used.
     pub unread_columns: Vec<String>,
+    /// With `--results`, what became of their rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub results: Option<super::ResultsUsed>,
 }
 
 /// One row's forecast, or why it has none.
@@ -207,12 +215,14 @@ pub struct RowAnswer {
     pub extrapolation: Vec<String>,
     /// What was guessed.
     pub assumptions: Vec<String>,
+    /// Whether its figures are those of a row of `--results`. What the row lacks is still a forecast.
+    pub measured: bool,
 }
 
 impl Predictions {
     pub(crate) fn new(answers: &[Studied]) -> Self {
         let (points, skipped) = point::split(answers, PredictedPoint::new);
-        Self { schema: SCHEMA, points, skipped, before: None }
+        Self { schema: SCHEMA, points, skipped, before: None, results: None }
     }
 
     pub(crate) fn explained(answers: &[Studied]) -> Self {
@@ -220,7 +230,7 @@ impl Predictions {
             explanation: Some(Derivation::new(study)),
             ..PredictedPoint::new(id, study)
         });
-        Self { schema: SCHEMA, points, skipped, before: None }
+        Self { schema: SCHEMA, points, skipped, before: None, results: None }
     }
 }
 
@@ -252,6 +262,7 @@ impl PredictedPoint {
             assumptions: deployment.assumptions.clone(),
             workers: workers.collect(),
             explanation: None,
+            measured: assessment.is_measured(),
             forecast: assessment.forecast.as_ref().map(|it| Forecast::new(it, assessment.interval)),
         }
     }
@@ -310,6 +321,7 @@ impl RowAnswer {
         let forecast = assessment.forecast.as_ref()?;
         Some(Self {
             speed: Speed::new(forecast, assessment.interval),
+            measured: assessment.is_measured(),
             gpu_cache_hit: assessment.system.deployment.serves_sessions().then_some(forecast.cached_on_gpu),
             novelty: assessment.novelty.name(),
             extrapolation: extrapolation::reasons(assessment),

@@ -21,4 +21,7 @@ pub struct Report {
     pub risks: String,
     /// False only for a new plan of which nothing fits.
     pub feasible: bool,
+    /// With `--results`, what became of their rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub results: Option<super::ResultsUsed>,
 }

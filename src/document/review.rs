@@ -33,6 +33,12 @@ pub struct Review {
     pub gpu_hours_added: f64,
     /// What was guessed.
     pub assumptions: Vec<String>,
+    /// With `--results`, what became of their rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub results: Option<super::ResultsUsed>,
+    /// With `--results`, what to run next, the most useful first. Empty where nothing is worth its cost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<Vec<super::NextRun>>,
 }
 
 /// One point's place in its sweep.
@@ -58,6 +64,8 @@ pub struct ReviewedPoint {
     pub drop: bool,
     /// Settings that would serve it better.
     pub advice: Vec<Advice>,
+    /// Whether its figures are those of a row of `--results`. What the row lacks is still a forecast.
+    pub measured: bool,
 }
 
 /// What points are compared by.
@@ -196,6 +204,8 @@ impl Review {
             schema: SCHEMA,
             points: review.points.iter().map(ReviewedPoint::new).collect(),
             gaps: gaps.collect(),
+            results: None,
+            next: None,
             skipped: review.skipped.iter().map(|(id, reason)| Skipped::new(id, reason)).collect(),
             gpu_hours: review.gpu_hours,
             gpu_hours_saved: review.gpu_hours_saved,
@@ -212,6 +222,7 @@ impl ReviewedPoint {
             figures: ReviewFigures::new(point.figures),
             interval: point.interval,
             starts: point.starts,
+            measured: point.measured,
             past_cliff: point.past_cliff,
             dominated_by: point.dominated_by,
             drop: point.drop,
@@ -221,7 +232,7 @@ impl ReviewedPoint {
 }
 
 impl ReviewFigures {
-    fn new(
+    pub(super) fn new(
         review::Figures { gpus, tput_per_gpu, interactivity, end_to_end_interactivity, gpu_hours }: review::Figures,
     ) -> Self {
         Self { gpus, tput_per_gpu, interactivity, end_to_end_interactivity, gpu_hours }

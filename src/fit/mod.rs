@@ -1,5 +1,6 @@
 //! Fitting the coefficients of the speed model and the memory ledgers to measurements.
 
+pub mod first_results;
 pub mod ledger;
 mod measured;
 pub mod memory;

@@ -18,6 +18,15 @@ pub struct Priors {
     pub agentic_weight: f64,
     /// Of each fit of a row that is fitted both with and without its recipe.
     pub twice_fitted_weight: f64,
+    pub first_results: FirstResults,
+}
+
+/// How far the rows of `--results` move a forecast.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct FirstResults {
+    pub kernel: crate::catalog::Kernel,
+    pub prefix_size: f64,
+    pub hit_rate: f64,
 }
 
 /// The misses, on the log scale, at which a figure counts half.

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::choice::{Budget, Prospect, choose};
+use super::choice::{Budget, Prospect, after, choose};
 use super::frontier::{Spot, area};
+use crate::catalog::{Kernel, Place, Posterior};
+use crate::cost::Z90;
 use crate::fit::validation::{HeldOut, quantile};
 use crate::results::Described;
 
@@ -16,6 +18,7 @@ const SMALLEST_SWEEP: usize = 12;
 pub struct Coverage {
     pub sweeps: usize,
     pub by_forecast: f64,
+    pub one_at_a_time: f64,
     pub every_third: f64,
     pub with_hindsight: f64,
 }
@@ -43,7 +46,7 @@ struct Run<'a> {
 }
 
 /// Every forecast comes from a calibration that never saw the row's layout.
-pub fn backtest(held: &[HeldOut]) -> Backtest {
+pub fn backtest(held: &[HeldOut], kernel: Kernel) -> Backtest {
     let mut runs: Vec<Run> = held.iter().filter_map(Run::new).collect();
     runs.sort_by_key(|run| (run.point.conc, run.point.pools, run.point.drafts));
     let mut sweeps: BTreeMap<_, Vec<Run>> = BTreeMap::new();
@@ -53,7 +56,7 @@ pub fn backtest(held: &[HeldOut]) -> Backtest {
     }
     let (agentic, fixed): (Vec<&[Run]>, Vec<&[Run]>) =
         sweeps.values().map(Vec::as_slice).partition(|runs| runs[0].point.lengths.is_none());
-    let (agentic, fixed) = (shares_kept(&agentic), shares_kept(&fixed));
+    let (agentic, fixed) = (shares_kept(&agentic, kernel), shares_kept(&fixed, kernel));
     Backtest {
         coverage: coverage(&[&fixed[..], &agentic[..]].concat()),
         fixed_coverage: coverage(&fixed),
@@ -79,13 +82,14 @@ fn means<const N: usize>(rows: &[[f64; N]]) -> Option<[f64; N]> {
 }
 
 /// For each sweep that is large enough, the shares of its area that the choices of [`Coverage`] keep.
-fn shares_kept(sweeps: &[&[Run]]) -> Vec<[f64; 3]> {
+fn shares_kept(sweeps: &[&[Run]], kernel: Kernel) -> Vec<[f64; 4]> {
     // A calibration's interval is made the same way.
     let miss = |run: &Run| (run.forecast.throughput / run.measured.throughput).ln().abs();
     let interval = quantile(sweeps.iter().copied().flatten().map(miss), 0.8).map_or(1.0, f64::exp);
     let kept = |runs: &[Run]| {
         let choices = [
             a_third(runs, |run| run.forecast, interval),
+            one_at_a_time(runs, kernel, interval),
             (0..runs.len()).step_by(3).collect(),
             a_third(runs, |run| run.measured, 1.0),
         ];
@@ -109,9 +113,43 @@ fn a_third(runs: &[Run], spot: fn(&Run) -> Spot, interval: f64) -> Vec<usize> {
     choose(&Vec::from_iter(runs.iter().map(prospect)), budget, 0.0)
 }
 
-fn coverage(shares: &[[f64; 3]]) -> Option<Coverage> {
-    let [by_forecast, every_third, with_hindsight] = means(shares)?;
-    Some(Coverage { sweeps: shares.len(), by_forecast, every_third, with_hindsight })
+/// As `plan --results` chooses, with each run's result known before the next. Only the process learns: no stack is refitted.
+fn one_at_a_time(runs: &[Run], kernel: Kernel, interval: f64) -> Vec<usize> {
+    let place = |run: &Run| Place {
+        arm: format!("{:?}", (run.point.pools, run.point.drafts)),
+        conc: run.point.conc,
+        spread: interval.ln() / Z90,
+    };
+    let places: Vec<Place> = runs.iter().map(place).collect();
+    let mut done: Vec<usize> = Vec::new();
+    while done.len() < runs.len().div_ceil(3) {
+        let learnt = |figure: fn(Spot) -> f64| {
+            let miss = |run: &Run| (figure(run.measured) / figure(run.forecast)).ln();
+            Posterior::new(kernel, done.iter().map(|i| (places[*i].clone(), miss(&runs[*i]))).collect())
+        };
+        let posteriors = [learnt(|spot| spot.throughput), learnt(|spot| spot.speed)];
+        let prospect = |(i, (run, place)): (usize, (&Run, &Place))| {
+            let [(tput, spread), (speed, _)] =
+                posteriors.each_ref().map(|it| it.as_ref().map_or((0.0, place.spread), |it| it.at(place)));
+            let corrected = Spot {
+                speed: run.forecast.speed * speed.exp(),
+                throughput: run.forecast.throughput * tput.exp(),
+            };
+            let (spot, interval) =
+                if done.contains(&i) { (run.measured, 1.0) } else { (corrected, (Z90 * spread).exp()) };
+            Prospect { spots: [spot; 3], layout: (run.point.pools, run.point.drafts), interval, cost: 0.0 }
+        };
+        let prospects: Vec<_> = runs.iter().zip(&places).enumerate().map(prospect).collect();
+        let budget = Budget { points: 1, cost: f64::INFINITY };
+        let Some((next, _)) = after(&prospects, &done, budget, -1.0).pop() else { break };
+        done.push(next);
+    }
+    done
+}
+
+fn coverage(shares: &[[f64; 4]]) -> Option<Coverage> {
+    let [by_forecast, one_at_a_time, every_third, with_hindsight] = means(shares)?;
+    Some(Coverage { sweeps: shares.len(), by_forecast, one_at_a_time, every_third, with_hindsight })
 }
 
 fn drafting<'a>(sweeps: impl Iterator<Item = &'a Vec<Run<'a>>>) -> Option<Drafting> {

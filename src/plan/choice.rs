@@ -73,6 +73,34 @@ pub fn choose<L: PartialEq>(all: &[Prospect<L>], budget: Budget, tie: f64) -> Ve
     chosen
 }
 
+/// What to run once the points `done` are measured: indices, each with the share of the area that it is expected to
+/// add. It stops where no point adds more than `least`.
+pub fn after<L: PartialEq>(
+    all: &[Prospect<L>],
+    done: &[usize],
+    budget: Budget,
+    least: f64,
+) -> Vec<(usize, f64)> {
+    let (mut outcomes, mut taken, mut left) = (outcomes(all), done.to_vec(), budget.cost);
+    let mut chosen = Vec::new();
+    while chosen.len() < budget.points {
+        for outcome in &mut outcomes {
+            outcome.kept = frontier::best(&Vec::from_iter(taken.iter().map(|i| outcome.spots[*i])));
+        }
+        let open: Vec<usize> =
+            (0..all.len()).filter(|i| !taken.contains(i) && all[*i].cost <= left).collect();
+        let gain = |i: usize| {
+            let shares = outcomes.iter().map(|it| added_area(&it.kept, it.spots[i]) / it.whole);
+            shares.sum::<f64>() / outcomes.len() as f64
+        };
+        let Some(next) = highest(&open, least, gain) else { break };
+        chosen.push((next, gain(next)));
+        taken.push(next);
+        left -= all[next].cost;
+    }
+    chosen
+}
+
 /// The first end of the frontier at which an open point goes further than all chosen ones.
 fn missing_end<L>(all: &[Prospect<L>], chosen: &[usize], open: &[usize], tie: f64) -> Option<usize> {
     let further = |margin: f64, figure: &dyn Fn(usize) -> f64| {

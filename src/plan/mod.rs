@@ -9,6 +9,7 @@ mod frontier;
 mod layouts;
 pub mod like;
 pub mod measured;
+pub mod next;
 pub mod policy;
 mod pools;
 pub mod port;

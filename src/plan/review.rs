@@ -36,6 +36,7 @@ pub struct Reviewed {
     /// Throughput is within this factor of the forecast four times in five.
     pub interval: f64,
     pub starts: Starts,
+    pub measured: bool,
     pub past_cliff: bool,
     /// The index of the point that beats this one most clearly on both axes.
     pub dominated_by: Option<usize>,
@@ -88,7 +89,7 @@ pub struct Gap {
 }
 
 impl Figures {
-    fn new(study: &Study, forecast: &Forecast) -> Self {
+    pub(super) fn new(study: &Study, forecast: &Forecast) -> Self {
         Self {
             gpus: study.deployment().gpus(),
             tput_per_gpu: forecast.tput_per_gpu,
@@ -130,16 +131,21 @@ fn assess<'a>(id: &PointId, study: &'a Study<'a>, advice: &check::Advice<'a>) ->
         Some(reason) => Error::new(format!("it is not expected to start: {reason}")),
         None => Error::new("it has no load to forecast"),
     })?;
+    let measured = study.assessment.is_measured();
     let mut suggestions: Vec<Suggestion> = Vec::new();
     for (pool, adviser) in study.pools().flat_map(|pool| ADVISERS.map(|adviser| (pool, adviser))) {
         // Roles can share a line.
         let line = |it: &Suggestion| it.edits.first().map(|first| (first.at.clone(), first.edit.clone()));
         let new =
             advice.suggest(pool, adviser).filter(|new| suggestions.iter().all(|old| line(old) != line(new)));
-        suggestions.extend(new.filter(|suggestion| suggestion.need != Need::Margin));
+        // A point that ran needs no saving.
+        suggestions
+            .extend(new.filter(|it| it.need == Need::Speed || (it.need == Need::Survival && !measured)));
     }
-    let with_cache =
-        |factor| Figures::new(study, cliff::moved(&study.assessment, factor).as_ref().unwrap_or(forecast));
+    let with_cache = |factor| {
+        let moved = if measured { None } else { cliff::moved(&study.assessment, factor) };
+        Figures::new(study, moved.as_ref().unwrap_or(forecast))
+    };
     Ok(Reviewed {
         at_worst: with_cache(1.0 / study.site.oracle().calibration.cliff_interval()),
         at_best: with_cache(cliff::OUT_OF_REACH),
@@ -147,7 +153,8 @@ fn assess<'a>(id: &PointId, study: &'a Study<'a>, advice: &check::Advice<'a>) ->
         figures: Figures::new(study, forecast),
         interval: study.assessment.interval,
         starts: study.start.verdict(),
-        past_cliff: study.deployment().serves_sessions() && forecast.has_fallen(),
+        measured,
+        past_cliff: !measured && study.deployment().serves_sessions() && forecast.has_fallen(),
         dominated_by: None,
         drop: false,
         advice: suggestions.into_iter().filter_map(Advice::new).collect(),
@@ -164,7 +171,11 @@ fn rivals<'a>(points: &'a [Reviewed], id: &'a PointId) -> impl Iterator<Item = (
 /// with an early cache cliff for the rival and none for the point.
 fn beaten(points: &[Reviewed], point: &Reviewed) -> Option<(usize, bool)> {
     let clearest = |errors: f64, lead: &dyn Fn(&Reviewed) -> f64| {
+        // The tail of a measured point may be a forecast, so its rival must also beat its median.
         let leads = rivals(points, &point.id)
+            .filter(|(_, other)| {
+                !point.measured || other.figures.interactivity >= point.figures.interactivity
+            })
             .map(|(index, other)| (index, lead(other).ln() / other.interval.ln().hypot(point.interval.ln())));
         leads.filter(|(_, lead)| *lead > errors).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
     };

@@ -73,6 +73,15 @@ fn affordable<'a>(all: &[&'a Candidate], request: &Request) -> Vec<&'a Candidate
     let prospects: Vec<_> = all.par_iter().map(|candidate| candidate.prospect(request)).collect();
     let cheapest = prospects.iter().map(|prospect| prospect.cost).fold(f64::INFINITY, f64::min);
     let cost = request.gpu_hours.map_or(f64::INFINITY, |hours| hours.max(cheapest));
+    let done: Vec<usize> = (0..all.len())
+        .filter(|i| all[*i].sketches.iter().any(|it| it.assessment.correction.ran_alike))
+        .collect();
+    if !done.is_empty() && request.space.concs.is_empty() {
+        let rest = choice::after(&prospects, &done, Budget { points: request.points, cost }, 0.0);
+        if !rest.is_empty() {
+            return rest.into_iter().map(|(i, _)| all[i]).collect();
+        }
+    }
     let chosen = choice::choose(
         &prospects,
         Budget { points: request.points, cost },

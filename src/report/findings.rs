@@ -25,7 +25,9 @@ pub fn text(check: &Check) -> String {
     let summary: String =
         change::summary(check).iter().map(|line| super::terminal::labelled("", line)).collect();
     parts.push(assumed(&check.assumptions) + &summary);
-    parts.join("\n") + &what_if::text(check.before.as_deref(), check, figures)
+    parts.join("\n")
+        + &super::results::text(check.results.as_ref())
+        + &what_if::text(check.before.as_deref(), check, figures)
 }
 
 pub(super) fn tally(check: &Check) -> String {

@@ -24,6 +24,7 @@ pub mod plan;
 pub mod plot;
 pub mod points;
 pub mod prediction;
+pub mod results;
 pub mod review;
 pub mod row_forecasts;
 pub mod rule;

@@ -18,7 +18,9 @@ pub fn text(document: &Predictions) -> String {
         let working = point.explanation.as_ref().map(explanation::text).unwrap_or_default();
         (&point.id, point_text(point) + &working)
     });
-    names::text(points, &document.skipped) + &what_if::text(document.before.as_deref(), document, figures)
+    names::text(points, &document.skipped)
+        + &super::results::text(document.results.as_ref())
+        + &what_if::text(document.before.as_deref(), document, figures)
 }
 
 fn point_text(point: &PredictedPoint) -> String {
@@ -35,7 +37,7 @@ fn point_text(point: &PredictedPoint) -> String {
         }
         return text + "\nNo forecast: it needs `--conc`, and workers that prefill and decode.\n";
     };
-    text += &forecast_text(forecast);
+    text += &forecast_text(forecast, point.measured);
     text.extend(
         point
             .extrapolation
@@ -106,7 +108,7 @@ fn workers_text(PredictedWorkers { role, count, layout, memory, host }: &Predict
     text
 }
 
-fn forecast_text(forecast: &Forecast) -> String {
+fn forecast_text(forecast: &Forecast, measured: bool) -> String {
     let Forecast { speed, step_ms: step, batch, in_flight, acceptance_length, interactivity, .. } = *forecast;
     let Speed { tput_per_gpu, tput_low, tput_high, .. } = speed;
     let parts = [
@@ -120,6 +122,8 @@ fn forecast_text(forecast: &Forecast) -> String {
     let step = duration(parts.iter().map(|(_, ms)| ms).sum());
     let [tpot, p90, ttft, stall] =
         [speed.tpot_ms, speed.tpot_p90_ms, speed.ttft_ms, forecast.stall_ms].map(duration);
+    let basis =
+        if measured { "measured".into() } else { format!("80% interval {tput_low:.0} to {tput_high:.0}") };
     let lines = [
         ("step", format!("{step} = {}", sum_of(&parts, 0.0))),
         (
@@ -135,10 +139,7 @@ fn forecast_text(forecast: &Forecast) -> String {
             ),
         ),
         ("TTFT", format!("{ttft}, with {:.0}% of prefixes cached", 100.0 * forecast.cache_hit)),
-        (
-            "throughput",
-            format!("{tput_per_gpu:.0} tokens/s a GPU (80% interval {tput_low:.0} to {tput_high:.0})"),
-        ),
+        ("throughput", format!("{tput_per_gpu:.0} tokens/s a GPU ({basis})")),
         ("limited by", forecast.limit.into()),
     ];
     format!("\n{}", lines.map(|(title, line)| labelled(&format!("{title:<12}"), &line)).concat())
@@ -167,10 +168,19 @@ fn figures(document: &Predictions) -> Figures<'_> {
 
 /// A row for each point.
 pub fn table(document: &Predictions) -> Table {
-    let mut table = Table::new(names::COLUMNS.into_iter().chain(HEADLINE).chain(["error"]));
+    let marked = document.results.is_some();
+    let mut table = Table::new(
+        names::COLUMNS.into_iter().chain(HEADLINE).chain(marked.then_some("measured")).chain(["error"]),
+    );
     for point in &document.points {
         let figures = point.forecast.iter().flat_map(|forecast| headline(forecast.speed));
-        table.row(names::cells(&point.id).into_iter().chain(figures.map(|figure| format!("{figure:.2}"))));
+        let mark = (marked && point.forecast.is_some()).then(|| point.measured.to_string());
+        table.row(
+            names::cells(&point.id)
+                .into_iter()
+                .chain(figures.map(|figure| format!("{figure:.2}")))
+                .chain(mark),
+        );
     }
     names::add_errors(&mut table, &document.skipped);
     table

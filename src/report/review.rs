@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::terminal::{assumed, labelled};
 use super::{BOLD, Table, counted, names, paint};
-use crate::document::{Advice, Gap, PointId, Review, ReviewedPoint};
+use crate::document::{Advice, Gap, NextRun, PointId, Review, ReviewedPoint};
 
 pub fn text(review: &Review) -> String {
     let mut sweeps: IndexMap<String, Table> = IndexMap::new();
@@ -39,8 +39,29 @@ pub fn text(review: &Review) -> String {
         counted(review.gaps.len(), "gap"),
         review.gpu_hours_added,
     ));
+    parts.push(super::results::text(review.results.as_ref()).trim_start().into());
+    parts.extend(review.next.as_deref().map(next));
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
+}
+
+fn next(runs: &[NextRun]) -> String {
+    if runs.is_empty() {
+        return "Nothing more within the budget is worth its cost.\n".into();
+    }
+    let mut table =
+        Table::new(["run next", "conc", "tok/s/GPU", "tok/s/user", "GPU-hours", "adds to the frontier"]);
+    for NextRun { id, like, is_new, figures, expected_gain } in runs {
+        table.row([
+            format!("{}{}", numbered(*like), if *is_new { " at a new load" } else { "" }),
+            id.conc.unwrap_or_default().to_string(),
+            format!("{:.0}", figures.tput_per_gpu),
+            format!("{:.1}", figures.interactivity),
+            format!("{:.1}", figures.gpu_hours),
+            format!("{:.1}%", 100.0 * expected_gain),
+        ]);
+    }
+    table.text()
 }
 
 fn numbered(index: usize) -> String {
@@ -50,14 +71,16 @@ fn numbered(index: usize) -> String {
 /// `name` names a point of the review by its index.
 pub(super) fn verdict(point: &ReviewedPoint, name: impl Fn(usize) -> String) -> String {
     let cliff = if point.past_cliff { "; past the cache cliff" } else { "" };
-    match point.dominated_by.map(name) {
+    let measured = if point.measured { "measured; " } else { "" };
+    let verdict = match point.dominated_by.map(name) {
         Some(other) if point.drop => format!("drop: {other} beats it{cliff}"),
         Some(other) if point.past_cliff => {
             format!("keep: {other} beats it if it is past the cache cliff, as forecast")
         }
         Some(other) => format!("keep: {other} beats it, within the error"),
         None => format!("on the frontier{cliff}"),
-    }
+    };
+    format!("{measured}{verdict}")
 }
 
 pub(super) fn gap(Gap { between, like, conc, figures }: &Gap, name: impl Fn(usize) -> String) -> String {

@@ -11,8 +11,14 @@ pub fn table(document: &RowForecasts) -> Table {
 }
 
 fn rounded(document: &RowForecasts, decimals: usize) -> Table {
-    let mut table =
-        Table::new(["id"].into_iter().chain(HEADLINE).chain(["novelty", "error", "gpu_cache_hit"]));
+    let marked = document.results.is_some();
+    let mut table = Table::new(
+        ["id"]
+            .into_iter()
+            .chain(HEADLINE)
+            .chain(["novelty", "error", "gpu_cache_hit"])
+            .chain(marked.then_some("measured")),
+    );
     for RowForecast { row, answer, error } in &document.points {
         let Some(answer) = answer else {
             let blanks = vec![String::new(); HEADLINE.len() + 1];
@@ -21,11 +27,13 @@ fn rounded(document: &RowForecasts, decimals: usize) -> Table {
         };
         let figures = headline(answer.speed).map(|figure| format!("{figure:.decimals$}"));
         let hit = answer.gpu_cache_hit.map(|hit| format!("{hit:.2}")).unwrap_or_default();
-        table.row([row.id.clone()].into_iter().chain(figures).chain([
-            answer.novelty.clone(),
-            String::new(),
-            hit,
-        ]));
+        table.row(
+            [row.id.clone()]
+                .into_iter()
+                .chain(figures)
+                .chain([answer.novelty.clone(), String::new(), hit])
+                .chain(marked.then(|| answer.measured.to_string())),
+        );
     }
     table
 }
@@ -36,6 +44,7 @@ pub fn text(document: &RowForecasts) -> String {
     let mut notes: String =
         tally(answers.flat_map(|answer| &answer.extrapolation)).into_iter().map(note).collect();
     notes += &unread_columns(&document.unread_columns);
+    notes += super::results::text(document.results.as_ref()).trim_start();
     format!("{}{}{notes}", rounded(document, 1).text(), if notes.is_empty() { "" } else { "\n" })
 }
 

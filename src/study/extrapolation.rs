@@ -8,6 +8,9 @@ use crate::deployment::Workload;
 
 /// The reasons why a forecast is an extrapolation; none when it is not.
 pub fn reasons(assessment: &Assessment) -> Vec<String> {
+    if assessment.is_measured() {
+        return Vec::new();
+    }
     let stack = assessment.novelty.caveat().map(String::from);
     let trend = assessment.outgrown.map(|last| {
         format!(

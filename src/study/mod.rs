@@ -3,6 +3,7 @@
 pub mod described;
 pub mod extrapolation;
 mod gpu_hours;
+pub mod join;
 pub mod own_acceptance;
 mod resolve;
 pub mod rungs;
@@ -81,14 +82,13 @@ impl<'a> Study<'a> {
     fn assess(site: Site<'a>, launches: Arc<[Pool]>, deployment: Deployment) -> Self {
         let oracle = site.oracle();
         let system = oracle.size(deployment);
-        let start = Start::of(&system, oracle, site.doubt());
+        let mut start = Start::of(&system, oracle, site.doubt());
         let has_pools = system.sized.iter().all(|sized| sized.ledger.kv > Bytes::ZERO);
         let assessment = oracle.without_forecast(system);
-        let forecast = if start.is_mendable() && has_pools {
-            assessment.system.forecast(&assessment.coefficients)
-        } else {
-            None
-        };
+        if assessment.is_measured() {
+            start.obstacles.retain(|obstacle| !obstacle.cause.is_memory());
+        }
+        let forecast = if start.is_mendable() && has_pools { assessment.physical() } else { None };
         if start.verdict() == Starts::No {
             return Self { site, launches, assessment, start, once_mended: forecast };
         }

@@ -41,6 +41,7 @@ mod rules_page;
 mod saved_files;
 mod schema;
 mod scripts;
+mod second_round;
 mod sessions;
 mod silencing;
 mod simulate;

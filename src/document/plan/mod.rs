@@ -41,6 +41,9 @@ pub struct Plans {
     /// What `--into` adds to the checkout.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub submission: Option<super::Submission>,
+    /// With `--results`, what became of their rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub results: Option<super::ResultsUsed>,
 }
 
 /// The choices for one GPU, apart from its points.
@@ -149,6 +152,7 @@ impl Plans {
             schema: SCHEMA,
             points,
             only: None,
+            results: None,
             plans: None,
             comparison: None,
             like: None,

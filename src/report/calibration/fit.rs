@@ -65,8 +65,10 @@ fn backtest_text(Backtest { coverage, fixed_coverage, agentic_coverage, drafting
         let [ours, third, hindsight] = [kept.by_forecast, kept.every_third, kept.with_hindsight].map(|share| percent_or_dash(Some(share)));
         format!(
             "On {}, choosing a third of the points by these forecasts keeps {ours} of the area under the measured \
-             frontier; every third point keeps {third}, and choosing with hindsight {hindsight}.",
-            counted(kept.sweeps, "sweep")
+             frontier; every third point keeps {third}, and choosing with hindsight {hindsight}. \
+             Choosing one at a time, each after the results before it, keeps {}.",
+            counted(kept.sweeps, "sweep"),
+            percent_or_dash(Some(kept.one_at_a_time))
         )
     });
     let apart = fixed_coverage.zip(agentic_coverage).map(|(fixed, agentic)| {

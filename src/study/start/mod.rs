@@ -68,6 +68,13 @@ pub enum Certainty {
     Certain,
 }
 
+impl Cause {
+    /// Whether it rests on a ledger, which a run disproves.
+    pub fn is_memory(self) -> bool {
+        !matches!(self, Self::Refusal(_) | Self::Requests)
+    }
+}
+
 impl Start {
     /// `doubt` says why the sizes of the weights or the cache may be wrong.
     pub fn of(system: &System, oracle: Oracle, doubt: Option<&str>) -> Self {
