@@ -10,6 +10,8 @@ use crate::units::Bytes;
 
 /// Below this many tokens a step, prefill is too slow to be worth measuring.
 const SHORTEST_STEP: u32 = 2048;
+/// A batch limit that is cut further than this makes it another benchmark.
+const MOST_HALVINGS: u32 = 3;
 /// What is kept of a host pool that the node did not survive. No log says by how much it was short.
 const KEPT_OF_HOST_POOL: f64 = 0.75;
 /// The share of a logged limit that a launch may ask for, since the next start will differ a little.
@@ -41,6 +43,30 @@ pub fn shorter_steps<'a>(pool: PoolStudy<'a>, _: &Sweep<'a>) -> Vec<Proposal> {
     };
     let halves = std::iter::successors(Some(worker.token_budget / 2), |tokens| Some(tokens / 2));
     Vec::from_iter(halves.take_while(|tokens| *tokens >= least).find_map(with_tokens))
+}
+
+/// The first halving of the batch limit that leaves a margin, else one halving.
+pub fn smaller_batches<'a>(pool: PoolStudy<'a>, _: &Sweep<'a>) -> Vec<Proposal> {
+    let is_safe = |edits: &Vec<LineEdit>| {
+        let edited = pool.study.edited(edits).ok().flatten();
+        edited.is_some_and(|it| it.pool(pool.index).is_some_and(|it| it.sized.ledger.risk() <= SAFE_RISK))
+    };
+    let halves = (1..=MOST_HALVINGS).map(|times| pool.worker.max_seqs >> times).filter(|seqs| *seqs > 0);
+    let mut tried = halves.map(|seqs| batch_edits(pool, seqs));
+    let edits = tried.clone().find(is_safe).or_else(|| tried.next());
+    Vec::from_iter(edits.map(|edits| proposal("smaller batches need fewer graphs", edits)))
+}
+
+/// For a launch with no safe fraction that also holds its longest request. The job had a pool, so that may be wrong.
+pub fn lower_fraction<'a>(pool: PoolStudy<'a>, _: &Sweep<'a>) -> Vec<Proposal> {
+    let range = safe_range(pool);
+    if !range.is_empty() || range.highest() >= pool.worker.budget.fraction {
+        return Vec::new();
+    }
+    vec![proposal(
+        "the peak needs more room",
+        vec![pool.edit(Knob::Fraction, format!("{:.2}", range.highest()))],
+    )]
 }
 
 /// No fraction moves a pool whose size is stated.
@@ -89,7 +115,11 @@ pub fn budget_within(pool: PoolStudy, free: Bytes) -> Vec<Proposal> {
 /// A batch limit within the blocks of state that the engine counted.
 pub fn batch_within(pool: PoolStudy, blocks: f64) -> Vec<Proposal> {
     let seqs = ((OF_THE_LIMIT * blocks) as u32).clamp(1, pool.worker.max_seqs.max(1));
+    vec![proposal("the pool has too few blocks of state", batch_edits(pool, seqs))]
+}
+
+fn batch_edits(pool: PoolStudy, seqs: u32) -> Vec<LineEdit> {
     let mut edits = vec![pool.edit_count(Knob::MaxSeqs, seqs)];
     edits.extend(ladder::follow(pool, seqs, pool.worker.width()));
-    vec![proposal("the pool has too few blocks of state", edits)]
+    edits
 }

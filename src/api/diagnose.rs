@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::calibrate::{folder_and_name, names};
+use super::options::parse;
 use super::target::Reader;
 use super::{Sweepcast, Target};
 use crate::catalog::{Calibration, Catalog};
 use crate::check::{self, Rule};
+use crate::deployment::Knob;
 use crate::diagnose::{self, Lesson, Match, verdict};
 use crate::document::{Diagnosis, Fixes, MemoryCorrection, PointId};
 use crate::engine::{Fault, LineEdit};
@@ -53,7 +55,7 @@ impl Sweepcast {
             reader.as_written()?
         } else {
             match logged_launch(&log, &reader, &mut diagnosis.assumptions) {
-                Ok(point) => reader.loaded(Reading::new(vec![point], Path::new(".")))?,
+                Ok(reading) => reading,
                 Err(cause) => return without_launch(diagnosis, options, cause),
             }
         };
@@ -67,7 +69,7 @@ impl Sweepcast {
                 )));
             }
         }
-        let engine_version = reader.options.engine_version.or(log.version.map(Into::into));
+        let engine_version = reader.options.engine_version.or(log.version);
         let stated = Options { engine_version, ..reader.options.clone() };
         let before = study::all(points, &reader.catalog, &stated);
         let writer = diagnose::find_writer(&log, &before);
@@ -83,7 +85,7 @@ impl Sweepcast {
         let lesson = Lesson::new(&log, pool, &reader.catalog);
         let catalog = lesson.taught(&reader.catalog);
         let after = study::all(before.iter().map(|(point, _)| point.clone()).collect(), &catalog, &stated);
-        let edits = judge(&mut diagnosis, log.failure.as_ref(), writer, &after);
+        let edits = judge(&mut diagnosis, &log, writer, &after);
         if diagnosis.class != Some(verdict::NOT_SIZING) {
             diagnosis.memory = lesson.correction.as_ref().map(MemoryCorrection::new);
             diagnosis.notes.extend(lesson.notes);
@@ -110,7 +112,7 @@ impl Sweepcast {
 /// Adds what the corrected studies say, and gives the edits that are safe to make.
 fn judge<'a>(
     diagnosis: &mut Diagnosis,
-    failure: Option<&Failure>,
+    log: &JobLog,
     writer: Match,
     points: &'a [study::Studied<'a>],
 ) -> Vec<LineEdit> {
@@ -125,9 +127,9 @@ fn judge<'a>(
             writer.equals
         ));
     }
-    let remedies = diagnose::remedies(failure, pool, points);
+    let remedies = diagnose::remedies(log, pool, points);
     diagnosis.advise(&remedies);
-    let Some(failure) = failure else { return Vec::new() };
+    let Some(failure) = &log.failure else { return Vec::new() };
     if remedies.is_empty() {
         diagnosis.advice = verdict::last_resort(failure);
     }
@@ -146,7 +148,7 @@ fn judge<'a>(
 }
 
 /// The launch that the log prints, on the stated GPU or on one of the size that it reports.
-fn logged_launch(log: &JobLog, reader: &Reader, assumptions: &mut Vec<String>) -> Result<Point> {
+fn logged_launch(log: &JobLog, reader: &Reader, assumptions: &mut Vec<String>) -> Result<Reading> {
     let arguments = log.arguments.as_ref().ok_or_else(|| {
         Error::new(
             "the log does not print its arguments; give a target, or `--gpu` and the launch after `--`",
@@ -162,7 +164,22 @@ fn logged_launch(log: &JobLog, reader: &Reader, assumptions: &mut Vec<String>) -
         assumptions.push(format!("{}, by the size of its memory; give `--gpu` for another", gpu.name));
         point.gpu = Some(gpu.name.clone());
     }
-    Ok(point)
+    let mut reading = reader.loaded(Reading::new(vec![point], Path::new(".")))?;
+    let stated =
+        Options { engine_version: reader.options.engine_version.or(log.version), ..reader.options.clone() };
+    reading.points.iter_mut().try_for_each(|point| unscale(point, &reader.catalog, &stated))?;
+    Ok(reading)
+}
+
+/// An engine that scales its fraction prints the product, and an edit has to be of the fraction as it was typed.
+fn unscale(point: &mut Point, catalog: &Catalog, options: &Options) -> Result<()> {
+    let deployment = point.deploy(catalog, options)?;
+    for worker in deployment.workers.iter().filter(|worker| worker.budget.scale != 1.0) {
+        let typed = worker.budget.fraction / worker.budget.scale;
+        let change = parse("set", &format!("{}={typed:.3}", worker.origin(Knob::Fraction).name))?;
+        point.change(&[change], catalog)?;
+    }
+    Ok(())
 }
 
 /// The class and the line stand without a launch, but nothing can be written.

@@ -38,9 +38,6 @@ impl Sweepcast {
     pub fn write_plan(&self, options: &PlanOptions, files: &PlanFiles) -> Result<Plans> {
         files.validate()?;
         if let Some(checkout) = &files.into {
-            if !self.results.is_empty() {
-                return Err(Error::new("`--into` takes no `--results`; write the plan with `--out`"));
-            }
             let no_sibling = match self.plan_like(options, files, checkout)? {
                 Ok(document) => return Ok(document),
                 Err(why) => why,

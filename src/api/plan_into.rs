@@ -67,7 +67,7 @@ impl Sweepcast {
             ..options.clone()
         };
         planner.search(&options, |searched| {
-            let document = Plans::new(&searched.plans);
+            let document = Plans { results: searched.results.clone(), ..Plans::new(&searched.plans) };
             let Some(((plan, request), cluster)) =
                 searched.each().find(|((plan, _), _)| !plan.points.is_empty())
             else {

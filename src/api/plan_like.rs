@@ -80,6 +80,8 @@ impl Sweepcast {
         let seeds = moved.as_ref().map_or(start.points.clone(), |it| it.points.iter().collect());
         let seeds: Vec<&Point> =
             seeds.into_iter().filter(|point| moved.is_none() || selects(options, point)).collect();
+        let (learnt, results) = self.learn_joined(&seeds, catalog, &assumed)?.unzip();
+        let catalog = learnt.as_ref().unwrap_or(catalog);
         let asked = Asked {
             catalog,
             options: assumed.clone(),
@@ -107,6 +109,7 @@ impl Sweepcast {
             kin.into_iter().partition(|(point, _)| point.id.config.as_deref() == Some(key));
         let price = options.price.first().copied();
         let plans = Plans::like(key, &plan, &studied(&read), &studied(&own), &studied(&others), price);
+        let plans = Plans { results, ..plans };
         let Some(mut addition) = addition else { return Ok(plans) };
 
         let keys = addition.configs.clone();

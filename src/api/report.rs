@@ -97,7 +97,7 @@ impl Sweepcast {
     /// Writes the review of a new plan, as `report --model` does.
     pub fn report_plan(&self, plan: &PlanOptions, options: &ReportOptions) -> Result<Report> {
         options.check_free()?;
-        self.search(plan, |searched| {
+        self.with_results(&options.results)?.search(plan, |searched| {
             let (catalog, plans) = (searched.catalog, Plans::new(&searched.plans));
             let writer = Writer::new(options, catalog)?;
             let (mut charted, mut checks) = (Vec::new(), Vec::new());
@@ -113,7 +113,9 @@ impl Sweepcast {
                     ));
                 }
             }
-            writer.write(&page::plan::page(&plans, &charted, &checks), !plans.points.is_empty())
+            let report =
+                writer.write(&page::plan::page(&plans, &charted, &checks), !plans.points.is_empty())?;
+            Ok(Report { results: searched.results.clone(), ..report })
         })
     }
 }

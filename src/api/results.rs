@@ -1,5 +1,6 @@
 //! `--results`: measured points that an answer goes by.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -10,10 +11,11 @@ use crate::catalog::Catalog;
 use crate::cost::correction;
 use crate::deployment::Deployment;
 use crate::document::{NextRun, ResultsUsed, Review};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::fit::first_results;
 use crate::plan::next::{self, Budget};
 use crate::plan::review;
+use crate::recipe::{Options, Point};
 use crate::results::{self, Row};
 use crate::source;
 use crate::study;
@@ -59,27 +61,37 @@ impl Sweepcast {
         let (runs, tally) = first_results::learn(&self.results, &[], wanted, catalog)?;
         Ok(Some((Catalog { runs, ..catalog.clone() }, ResultsUsed::new(tally))))
     }
-}
 
-impl Reader<'_> {
+    /// The same for points that have recipes, to which rows are joined.
+    pub(super) fn learn_joined(
+        &self,
+        points: &[&Point],
+        catalog: &Catalog,
+        options: &Options,
+    ) -> Result<Option<(Catalog, ResultsUsed)>> {
+        if self.results.is_empty() {
+            return Ok(None);
+        }
+        let sweep = study::all(points.iter().copied().cloned().collect(), catalog, options);
+        let studies = sweep.iter().filter_map(|(_, study)| study.as_ref().ok());
+        let stacks: HashSet<String> = studies.map(|study| correction::stack(study.deployment())).collect();
+        let wanted = |deployment: &Deployment| stacks.contains(&correction::stack(deployment));
+        let (runs, tally) = first_results::learn(&self.results, &sweep, &wanted, catalog)?;
+        Ok(Some((Catalog { runs, ..catalog.clone() }, ResultsUsed::new(tally))))
+    }
+
     /// Joins the rows to the points as they are written, before `--set`.
-    pub(super) fn learn(mut self, rows: &[Row]) -> Result<Self> {
-        if rows.is_empty() {
-            return Ok(self);
+    pub(super) fn inform<'a>(&self, mut reader: Reader<'a>) -> Result<Reader<'a>> {
+        if self.results.is_empty() {
+            return Ok(reader);
         }
-        if self.target.path.as_deref() == Some(Path::new("-")) {
-            return Err(Error::new("`--results` needs a target in a file, not on standard input"));
+        let points = reader.as_written()?.points;
+        if let Some((catalog, used)) =
+            self.learn_joined(&Vec::from_iter(&points), &reader.catalog, &reader.options)?
+        {
+            (reader.catalog, reader.results) = (Cow::Owned(catalog), Some(used));
         }
-        let (runs, tally) = {
-            let sweep = study::all(self.as_written()?.points, &self.catalog, &self.options);
-            let studies = sweep.iter().filter_map(|(_, study)| study.as_ref().ok());
-            let stacks: HashSet<String> =
-                studies.map(|study| correction::stack(study.deployment())).collect();
-            first_results::learn(rows, &sweep, &|it| stacks.contains(&correction::stack(it)), &self.catalog)?
-        };
-        self.catalog.to_mut().runs = runs;
-        self.results = Some(ResultsUsed::new(tally));
-        Ok(self)
+        Ok(reader)
     }
 }
 

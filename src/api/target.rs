@@ -165,7 +165,7 @@ impl Sweepcast {
                 &target.command,
             ),
         };
-        reader.learn(&self.results)
+        self.inform(reader)
     }
 }
 

@@ -9,10 +9,13 @@ use crate::advise::{
 use crate::check::Advice;
 use crate::cost::gpu_memory::LIKELY_RISK;
 use crate::engine::{Fault, LineEdit, Phase};
-use crate::results::Failure;
+use crate::results::{Failure, JobLog};
 use crate::study::start::Cause;
 use crate::study::{PoolStudy, Studied, Study};
 use crate::units::{Bytes, GIB};
+
+/// An edit that frees this share of the GPU is offered even if the ledger, which may be too gloomy, asks for more.
+const WORTH_TRYING: f64 = 0.02;
 
 pub struct Remedy {
     pub edits: Vec<LineEdit>,
@@ -25,17 +28,13 @@ pub struct Remedy {
 }
 
 /// Without a failure, what is left to gain.
-pub fn remedies<'a>(
-    failure: Option<&Failure>,
-    pool: PoolStudy<'a>,
-    points: &'a [Studied<'a>],
-) -> Vec<Remedy> {
-    let advice = Advice::new(points);
+pub fn remedies<'a>(log: &JobLog, pool: PoolStudy<'a>, points: &'a [Studied<'a>]) -> Vec<Remedy> {
+    let (failure, advice) = (log.failure.as_ref(), Advice::new(points));
     let advised = advisers(failure).iter().filter_map(|adviser| advice.suggest(pool, *adviser));
     let logged = failure.map(|failure| from_the_line(failure, pool)).unwrap_or_default();
     let suggestions = Sweep::new(points).suggest(pool, logged, &|_, _| None).into_iter().chain(advised);
     let mut found: Vec<Remedy> = Vec::new();
-    for remedy in suggestions.filter_map(|suggestion| weigh(failure, pool, suggestion)) {
+    for remedy in suggestions.filter_map(|suggestion| weigh(log, pool, suggestion)) {
         if !found.iter().any(|other| other.edits == remedy.edits) {
             found.push(remedy);
         }
@@ -52,9 +51,14 @@ fn advisers(failure: Option<&Failure>) -> &'static [Adviser] {
     match (failure.fault, failure.phase) {
         (Fault::GpuMemory, Phase::Start) => &[rescue::more_gpus],
         (Fault::GpuMemory, Phase::Profile) => &[rescue::shorter_steps],
-        (Fault::GpuMemory, _) => {
-            &[fraction::propose, rescue::smaller_pinned_pool, batch_limit::propose, rescue::shorter_steps]
-        }
+        (Fault::GpuMemory, _) => &[
+            fraction::propose,
+            rescue::smaller_pinned_pool,
+            batch_limit::propose,
+            rescue::shorter_steps,
+            rescue::smaller_batches,
+            rescue::lower_fraction,
+        ],
         (Fault::Pool, _) => &[fraction::propose, rescue::highest_fraction, context_limit::propose],
         (Fault::StateBlocks, _) => &[batch_limit::propose],
         (Fault::HostMemory | Fault::Killed | Fault::Vanished, _) => &[rescue::smaller_host_pool],
@@ -79,19 +83,34 @@ fn from_the_line(failure: &Failure, pool: PoolStudy) -> Vec<Proposal> {
 }
 
 /// `None` for a suggestion after which the job would end as it did, or that gains a healthy one nothing.
-fn weigh(failure: Option<&Failure>, pool: PoolStudy, suggestion: Suggestion) -> Option<Remedy> {
+fn weigh(log: &JobLog, pool: PoolStudy, suggestion: Suggestion) -> Option<Remedy> {
     let edited = pool.study.edited(&suggestion.edits).ok()??;
     let after = edited.pool(pool.index)?;
     let ledger = &after.sized.ledger;
-    let helps = match failure.map(|failure| failure.fault) {
+    let fault = log.failure.as_ref().map(|failure| failure.fault);
+    let helps = match fault {
         None => suggestion.withheld.is_none(),
-        Some(Fault::GpuMemory) => !lacks_gpu_memory(after) && !lacks_pool(after),
+        Some(Fault::GpuMemory) => {
+            let frees_much = ledger.headroom - pool.sized.ledger.headroom > ledger.total * WORTH_TRYING;
+            ledger.kv > Bytes::ZERO && (ledger.risk() < LIKELY_RISK || frees_much)
+        }
         Some(Fault::Pool) => {
             let is_roomier = ledger.kv > pool.sized.ledger.kv || after.worker.max_len < pool.worker.max_len;
-            is_roomier && !lacks_gpu_memory(after) && !lacks_pool(after)
+            // The ledger may have been too far from the log to be corrected, so the logged pool is the base.
+            let logged = log.startup.as_ref().and_then(|startup| startup.pool.as_ref());
+            let grown = logged.map(|logged| logged.size + ledger.kv - pool.sized.ledger.kv);
+            let holds = grown.is_none_or(|grown| grown > ledger.longest_request(after.worker));
+            is_roomier && holds && !lacks_gpu_memory(after) && !lacks_pool(after)
         }
         Some(Fault::Budget) => !lacks_pool(after),
         Some(_) => true,
+    };
+    let doubt = if fault != Some(Fault::GpuMemory) {
+        None
+    } else if ledger.risk() >= LIKELY_RISK {
+        Some("the ledger says that this may not be enough".into())
+    } else {
+        lacks_pool(after).then(|| "the KV pool may then be too small".into())
     };
     let both = pool.study.expected().zip(edited.expected());
     helps.then(|| Remedy {
@@ -99,7 +118,7 @@ fn weigh(failure: Option<&Failure>, pool: PoolStudy, suggestion: Suggestion) -> 
         tput_change: both.map(|(old, new)| new.tput_per_gpu / old.tput_per_gpu - 1.0),
         headroom: ledger.headroom,
         risk: ledger.risk(),
-        caveat: suggestion.withheld,
+        caveat: doubt.or(suggestion.withheld),
     })
 }
 

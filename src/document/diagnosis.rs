@@ -94,7 +94,7 @@ impl Diagnosis {
                 text: it.text.clone(),
             }),
             engine: log.engine.map(|engine| engine.name()),
-            engine_version: log.version.map(|version| version.to_string()),
+            engine_version: log.version.map(|named| named.version.to_string()),
             point: None,
             role: None,
             edits: Vec::new(),

@@ -43,7 +43,7 @@ pub struct NextRun {
     /// Its forecast.
     #[serde(flatten)]
     pub figures: ReviewFigures,
-    /// The share of the frontier's area that it is expected to add to the runs before it.
+    /// The share of the frontier's area that it is expected to add to the more useful runs.
     pub expected_gain: f64,
 }
 

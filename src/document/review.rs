@@ -36,7 +36,7 @@ pub struct Review {
     /// With `--results`, what became of their rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub results: Option<super::ResultsUsed>,
-    /// With `--results`, what to run next, the most useful first. Empty where nothing is worth its cost.
+    /// With `--results`, what to run next. The first is the one whose result would say most about the rest. Empty where nothing is worth its cost.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<Vec<super::NextRun>>,
 }

@@ -39,6 +39,8 @@ pub enum Phase {
 pub struct RunFormat {
     /// Words that tell its log.
     pub signs: &'static [&'static str],
+    /// Words that the version follows, where no [`LogFormat`](super::LogFormat) has them.
+    pub banners: &'static [&'static str],
     pub faults: &'static [(Fault, &'static str)],
     /// Words of a traceback's frames.
     pub frames: &'static [(Phase, &'static str)],
@@ -63,8 +65,15 @@ pub struct Statistics {
 
 impl RunFormat {
     /// For an engine of which only the libraries' messages are read.
-    pub(super) const UNREAD: Self =
-        Self { signs: &[], faults: &[], frames: &[], progress: &[], fatal: &[], statistics: None };
+    pub(super) const UNREAD: Self = Self {
+        signs: &[],
+        banners: &[],
+        faults: &[],
+        frames: &[],
+        progress: &[],
+        fatal: &[],
+        statistics: None,
+    };
 }
 
 impl Phase {

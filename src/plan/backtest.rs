@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::choice::{Budget, Prospect, after, choose};
+use super::choice::{Budget, Prospect, after, choose, most_telling};
 use super::frontier::{Spot, area};
 use crate::catalog::{Kernel, Place, Posterior};
 use crate::cost::Z90;
@@ -140,8 +140,9 @@ fn one_at_a_time(runs: &[Run], kernel: Kernel, interval: f64) -> Vec<usize> {
             Prospect { spots: [spot; 3], layout: (run.point.pools, run.point.drafts), interval, cost: 0.0 }
         };
         let prospects: Vec<_> = runs.iter().zip(&places).enumerate().map(prospect).collect();
-        let budget = Budget { points: 1, cost: f64::INFINITY };
-        let Some((next, _)) = after(&prospects, &done, budget, -1.0).pop() else { break };
+        let budget = Budget { points: runs.len().div_ceil(3) - done.len(), cost: f64::INFINITY };
+        let rest = Vec::from_iter(after(&prospects, &done, budget, -1.0).into_iter().map(|(i, _)| i));
+        let Some(next) = most_telling(&prospects, &rest) else { break };
         done.push(next);
     }
     done

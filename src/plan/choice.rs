@@ -101,6 +101,19 @@ pub fn after<L: PartialEq>(
     chosen
 }
 
+/// Of the chosen points, the one to run first: the area that its layout could hold is the most uncertain, so its
+/// result is the likeliest to change what else is worth running.
+pub fn most_telling<L: PartialEq>(all: &[Prospect<L>], chosen: &[usize]) -> Option<usize> {
+    let doubt = |it: &Prospect<L>| {
+        let Spot { speed, throughput } = it.spots[AS_FORECAST];
+        speed * throughput * it.interval.ln().powi(2)
+    };
+    // Of equals, `highest` takes the last, and the most useful point is the first.
+    highest(&Vec::from_iter(chosen.iter().rev().copied()), -1.0, |i| {
+        all.iter().filter(|other| other.layout == all[i].layout).map(doubt).sum()
+    })
+}
+
 /// The first end of the frontier at which an open point goes further than all chosen ones.
 fn missing_end<L>(all: &[Prospect<L>], chosen: &[usize], open: &[usize], tie: f64) -> Option<usize> {
     let further = |margin: f64, figure: &dyn Fn(usize) -> f64| {
@@ -205,6 +218,13 @@ mod tests {
         let mut all = prospects([(100.0, 1.0), (50.0, 5.0), (30.0, 6.0), (10.0, 9.0)], 1.0);
         all[3].cost = 9.0;
         assert_eq!(choose(&all, Budget { points: 4, cost: 3.0 }, 0.0), [2, 1, 0]);
+    }
+
+    #[test]
+    fn the_first_run_is_of_the_layout_with_the_most_to_learn() {
+        let mut all = prospects([(100.0, 5.0), (50.0, 6.0), (30.0, 9.0)], 1.3);
+        (all[0].layout, all[0].interval) = (1, 1.05);
+        assert_eq!(most_telling(&all, &[0, 2]), Some(2));
     }
 
     proptest! {

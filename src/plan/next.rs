@@ -27,11 +27,13 @@ pub struct Next {
     /// Whether the sweep lacks this concurrency.
     pub is_new: bool,
     pub figures: Figures,
-    /// The share of the frontier's area that it is expected to add to the runs before it.
+    /// The share of the frontier's area that it is expected to add to the more useful runs.
     pub gain: f64,
+    /// Whether its result would say most about the others.
+    is_telling: bool,
 }
 
-/// The most useful first. Empty where nothing within the budget is worth its cost.
+/// The one to run first, and then the most useful. Empty where nothing within the budget is worth its cost.
 pub fn runs(sweep: &[Studied], budget: Budget) -> Vec<Next> {
     let studied = sweep.iter().filter_map(|(point, study)| Some((&point.id, study.as_ref().ok()?)));
     let mut frontiers: IndexMap<_, Vec<_>> = IndexMap::new();
@@ -47,6 +49,7 @@ pub fn runs(sweep: &[Studied], budget: Budget) -> Vec<Next> {
         fits
     });
     all.truncate(budget.points);
+    all.sort_by_key(|next| !next.is_telling);
     all
 }
 
@@ -80,13 +83,25 @@ fn of_frontier(points: &[(usize, &PointId, &Study)], budget: Budget) -> Vec<Next
             cost: gpu_hours(assessment),
         };
         let id = PointId { conc: study.conc(), ..id.clone() };
-        let next =
-            Next { id, like, is_new: conc.is_some(), figures: Figures::new(study, forecast), gain: 0.0 };
+        let next = Next {
+            id,
+            like,
+            is_new: conc.is_some(),
+            figures: Figures::new(study, forecast),
+            gain: 0.0,
+            is_telling: false,
+        };
         Some((prospect, (ran, next)))
     };
     let (prospects, options): (Vec<_>, Vec<_>) = loads.into_par_iter().filter_map(weighed).unzip();
     let done: Vec<usize> = (0..options.len()).filter(|i| options[*i].0).collect();
     let chosen = choice::after(&prospects, &done, budget, LEAST_GAIN);
-    let with_gain = |(i, gain): (usize, f64)| Next { id: options[i].1.id.clone(), gain, ..options[i].1 };
+    let first = choice::most_telling(&prospects, &Vec::from_iter(chosen.iter().map(|(i, _)| *i)));
+    let with_gain = |(i, gain): (usize, f64)| Next {
+        id: options[i].1.id.clone(),
+        gain,
+        is_telling: first == Some(i),
+        ..options[i].1
+    };
     chosen.into_iter().map(with_gain).collect()
 }

@@ -25,7 +25,7 @@ pub fn text(diagnosis: &Diagnosis) -> String {
             (_, 0) => "fix: ",
             _ => "or: ",
         };
-        text += &labelled(label, &words(remedy));
+        text += &labelled(label, &words(remedy, diagnosis.class != Some("host-memory")));
     }
     text.extend(diagnosis.advice.map(|advice| labelled("fix: ", advice)));
     text.extend(names::names(&diagnosis.also_failing).iter().map(|name| labelled("would fail too: ", name)));
@@ -39,7 +39,7 @@ pub fn text(diagnosis: &Diagnosis) -> String {
     text
 }
 
-fn words(remedy: &Remedy) -> String {
+fn words(remedy: &Remedy, is_about_gpus: bool) -> String {
     let place =
         remedy.edits.first().and_then(|edit| Some(format!(" at {}:{}", edit.file.as_ref()?, edit.line?)));
     let cost = match remedy.tput_change {
@@ -48,10 +48,6 @@ fn words(remedy: &Remedy) -> String {
         None => "no throughput to compare".into(),
     };
     let caveat = remedy.caveat.as_ref().map(|caveat| format!(", though {caveat}")).unwrap_or_default();
-    format!(
-        "{}{} ({:.1} GiB left, {cost}){caveat}",
-        remedy.summary,
-        place.unwrap_or_default(),
-        remedy.headroom_gib
-    )
+    let left = if is_about_gpus { format!("{:.1} GiB left, ", remedy.headroom_gib) } else { String::new() };
+    format!("{}{} ({left}{cost}){caveat}", remedy.summary, place.unwrap_or_default())
 }

@@ -90,6 +90,21 @@ fn a_budget_is_brought_within_what_was_free() {
 }
 
 #[test]
+fn a_pool_that_no_fraction_can_bring_above_zero_gets_no_fraction() {
+    let refusal =
+        "INFO Available KV cache memory: -60.0 GiB\nValueError: No available memory for the cache blocks.\n";
+    let answer = diagnose(&format!("{START}{refusal}"), "--gpu h200");
+    assert_eq!((verdict(&answer).as_str(), &answer["edits"]), ("kv-capacity start", &serde_json::json!([])));
+    assert_says(&answer["advice"], "more GPUs");
+}
+
+#[test]
+fn the_version_of_an_engine_that_prints_no_arguments_is_still_read() {
+    let answer = diagnose(&format!("[TensorRT-LLM] TensorRT LLM version: 1.2.1\n{OOM}"), "");
+    assert_eq!((&answer["engine"], &answer["engine_version"]), (&"trtllm".into(), &"1.2.1".into()));
+}
+
+#[test]
 fn what_is_learnt_makes_check_warn_until_the_fix_is_made() {
     let dir = TempDir::new().unwrap();
     let recipe = format!("{RECIPE}      gpu-memory-utilization: 0.93\n");

@@ -41,6 +41,19 @@ fn a_measured_point_shows_its_row_and_its_neighbours_follow_with_narrower_interv
 }
 
 #[test]
+fn a_new_plan_goes_by_results_too() {
+    let (master, rows) = (master("k", 1, 8), format!("{COLUMNS}qwen3-32b,h200,1024,1024,4,2,900,4\n"));
+    let files = [("configs/a-master.yaml", &*master), ("r.yaml", RECIPE), ("rows.csv", &*rows)];
+    let plan = |options: &str| {
+        let load = "--model qwen3-32b --gpu h200 --isl 1024 --osl 1024 --tp 2 --conc 8";
+        run_with(&files, &format!("plan {load} {options} --format json")).json()
+    };
+    assert!(
+        figure(&plan("--results rows.csv"), 0, "tput_per_gpu") > 2.0 * figure(&plan(""), 0, "tput_per_gpu")
+    );
+}
+
+#[test]
 fn every_row_is_joined_fitted_without_flags_or_listed() {
     let rows = "qwen3-32b,h200,1024,1024,4,2,300,13\nqwen3-32b,h200,1024,1024,4,2,310,13\n\
                 qwen3-32b,h200,1024,1024,4,4,200,10\nqwen3-32b,b200,1024,1024,4,2,400,10\n";

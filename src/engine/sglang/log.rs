@@ -40,6 +40,7 @@ fn restore(launch: &mut Launch) -> Result<()> {
 /// Source: `model_executor/`, `mem_cache/` and `managers/scheduler.py`.
 pub(super) const RUN: RunFormat = RunFormat {
     signs: &["sglang/srt/", "launch_server.py: error", "sglang serve: error", "#running-req"],
+    banners: &[],
     faults: &[
         (Fault::Pool, "Not enough memory. Please try to increase"),
         (Fault::Pool, "Loaded weights leave no GPU memory"),

@@ -4,6 +4,7 @@ use crate::engine::run_format::{Fault, Phase, RunFormat};
 
 pub(super) const RUN: RunFormat = RunFormat {
     signs: &["[TRT-LLM]", "[TensorRT-LLM]", "tensorrt_llm/"],
+    banners: &["TensorRT LLM version: ", "TensorRT-LLM version: "],
     faults: &[
         (Fault::GpuMemory, "Executor creation failed due to insufficient GPU memory"),
         (Fault::Pool, "Impossible to fit in any sequence in kvCache"),

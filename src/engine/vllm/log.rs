@@ -28,6 +28,7 @@ fn restore(launch: &mut Launch) -> Result<()> {
 /// Source: `v1/core/kv_cache_utils.py`, `v1/worker/`, `v1/executor/` and `v1/metrics/loggers.py`.
 pub(super) const RUN: RunFormat = RunFormat {
     signs: &["vllm/v1/", "vllm serve: error", "vllm: error", "GPU KV cache usage"],
+    banners: &[],
     faults: &[
         (Fault::GpuMemory, "Failed to load model - not enough GPU memory"),
         (Fault::Budget, " GiB) on startup is less than"),

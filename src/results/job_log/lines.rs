@@ -62,11 +62,7 @@ fn split(mut input: impl BufRead, mut visit: impl FnMut(u32, &str) -> bool) -> i
     }
 }
 
-/// Without colours and control characters. That drops the zero bytes of UTF-16 too, which leaves its ASCII.
+/// Without colours and control characters.
 fn plain(line: &[u8]) -> String {
-    if line.iter().all(|byte| *byte >= b' ') {
-        return String::from_utf8_lossy(line).into_owned();
-    }
-    let bytes: Vec<u8> = line.iter().copied().filter(|byte| *byte != 0).collect();
-    anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string()
+    anstream::adapter::strip_str(&String::from_utf8_lossy(line)).to_string()
 }

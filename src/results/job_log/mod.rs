@@ -10,7 +10,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use super::StartupLog;
-use crate::engine::{Engine, Fault, Phase, PrintedArguments, Version};
+use crate::engine::{Engine, Fault, Named, Phase, PrintedArguments};
 use crate::error::{Error, Result};
 use crate::units::Bytes;
 use pressure::Pressure;
@@ -20,7 +20,7 @@ use scan::Scan;
 pub struct JobLog {
     pub name: String,
     pub engine: Option<Engine>,
-    pub version: Option<Version>,
+    pub version: Option<Named>,
     pub arguments: Option<PrintedArguments>,
     /// `None` if it has no memory figures.
     pub startup: Option<StartupLog>,

@@ -1,7 +1,7 @@
 //! One log, line by line: how far the engine came, and the first cause of its end.
 
 use super::{Failure, JobLog, Pressure, StartupLog, messages};
-use crate::engine::{Engine, Fault, Phase, PrintedArguments, RunFormat};
+use crate::engine::{Engine, Fault, Named, Phase, PrintedArguments, RunFormat};
 use crate::source::{File, Span};
 use crate::wording::clipped;
 
@@ -17,6 +17,7 @@ pub struct Scan {
     excerpt: String,
     excerpt_lines: u32,
     arguments: Option<PrintedArguments>,
+    version: Option<Named>,
     has_sizes: bool,
     has_second_launch: bool,
     conc: Option<u32>,
@@ -45,6 +46,8 @@ impl Scan {
             return true;
         }
         if let Some(format) = format {
+            let banner = || format.banners.iter().find_map(|mark| line.split_once(mark)?.1.parse().ok());
+            self.version = self.version.or_else(banner);
             let frames = format.frames.iter().filter(|(_, mark)| line.contains(mark));
             self.traced = self.traced.max(frames.map(|(phase, _)| *phase).max());
             self.is_dying |= format.fatal.iter().any(|mark| line.contains(mark));
@@ -144,7 +147,7 @@ impl Scan {
 
     pub fn finish(self) -> JobLog {
         let latest = self.arguments.as_ref().and_then(PrintedArguments::latest_version);
-        let version = StartupLog::version_in(&self.excerpt).or(latest);
+        let version = self.version.or(StartupLog::version_in(&self.excerpt).or(latest).map(Into::into));
         let strained = if self.pressure.thrashing().is_some() { self.strained } else { None };
         JobLog {
             startup: StartupLog::read(&File::new(&self.name, self.excerpt)).ok(),
