@@ -35,11 +35,14 @@
 //! # Ok::<(), sweepcast::Error>(())
 //! ```
 #![warn(missing_docs)]
+// What only the program prints is left for the linker to drop.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod advise;
 mod api;
 mod catalog;
 mod check;
+#[cfg(feature = "cli")]
 mod cli;
 mod cost;
 mod deployment;
@@ -68,6 +71,7 @@ pub use api::{
     Prediction, ReportOptions, SimulateOptions, Sources, Sweepcast, Target,
 };
 pub use check::Severity;
+#[cfg(feature = "cli")]
 pub use cli::run;
 pub use document::{Finding, Speed};
 pub use error::Error;

@@ -30,7 +30,7 @@ fn files(path: PathBuf) -> Vec<PathBuf> {
 fn sources() -> Vec<(String, PathBuf, String)> {
     let src = Path::new(ROOT).join("src");
     let library = fs::read_to_string(src.join("lib.rs")).unwrap();
-    let declaration = Regex::new(r"(#\[cfg.*\s+)?(?:#.*\s+)*(?:pub )?mod (\w+);").unwrap();
+    let declaration = Regex::new(r"(#\[cfg.*test.*\s+)?(?:#.*\s+)*(?:pub )?mod (\w+);").unwrap();
     let mut sources = Vec::new();
     for found in declaration.captures_iter(&library).filter(|found| found.get(1).is_none()) {
         let (module, lone) = (&found[2], src.join(&found[2]).with_extension("rs"));

@@ -22,41 +22,42 @@ use crate::results::{self, JobLog, StartupLog, TimedStep, Witness};
 use crate::source::{self, File, output};
 
 /// The options of `calibrate`.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct CalibrateOptions {
     /// agg_bmk.json, agentic result files, dashboard API rows, the dashboard's CSV, a table of points or of step times, start-up logs or a table of evidence on memory
-    #[arg(required = true)]
+    #[cfg_attr(feature = "cli", arg(required = true))]
     pub results: Vec<PathBuf>,
     /// An InferenceX checkout with its history. Rows with `config`, `rev` and `arm` are then fitted as their recipes
-    #[arg(long, value_name = "DIR")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR"))]
     pub checkout: Option<PathBuf>,
     /// Write the calibration here, for --calibration to load
-    #[arg(long, value_name = "FILE")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub out: Option<PathBuf>,
     /// Replace files that exist
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub force: bool,
     /// Fit every coefficient from its prior, instead of adjusting only the measured stacks
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub from_scratch: bool,
     /// Also forecast each layout, and each model and GPU pair, from the other rows alone. For evidence on memory, each model
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub cross_validate: bool,
     /// Draw forecasts against measurements here, as SVG and PNG
-    #[arg(long, value_name = "DIR")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR"))]
     pub plots: Option<PathBuf>,
     /// Where the results came from, for the file. By default, the row count and the files' names
-    #[arg(long, value_name = "TEXT")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TEXT"))]
     pub source: Option<String>,
     /// The GPU that the start-up logs are from; see `list gpus`
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub gpu: Option<String>,
     /// The version of the engine that wrote the logs. By default, the log's, else the newest known
-    #[arg(long, value_name = "VERSION")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "VERSION"))]
     pub engine_version: Option<String>,
     /// The launch that wrote the logs. By default, the arguments that each log prints
-    #[arg(last = true)]
+    #[cfg_attr(feature = "cli", arg(last = true))]
     pub command: Vec<String>,
 }
 

@@ -13,25 +13,26 @@ use crate::source::output;
 use crate::units::Bytes;
 
 /// The options of `import`.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct ImportOptions {
     /// A config.json, the folder that holds it, or a Hugging Face id to download it from
     pub config: PathBuf,
     /// A similar model, which lends its draft if the config has none
-    #[arg(long, value_name = "MODEL")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "MODEL"))]
     pub like: Option<String>,
     /// The checkpoint's published size, such as 1561GB, to test the shapes against. By default, its index's
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub size: Option<String>,
     /// The model's name in the catalog. By default, that of the id or of the config's folder
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub name: Option<String>,
     /// The YAML file to write; `--catalog` takes its folder
-    #[arg(long, value_name = "FILE")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub out: PathBuf,
     /// Replace the file if it exists
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub force: bool,
 }
 

@@ -22,19 +22,20 @@ use crate::study;
 const SAME_MEMORY: f64 = 0.01;
 
 /// The options of `diagnose`.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct DiagnoseOptions {
     /// A job's log, plain or gzip, or a folder of its logs. `-` reads standard input
     pub log: PathBuf,
     /// Make the first remedy's edits in the target's files
-    #[arg(long, conflicts_with_all = ["command", "set", "rev"])]
+    #[cfg_attr(feature = "cli", arg(long, conflicts_with_all = ["command", "set", "rev"]))]
     pub fix: bool,
     /// Write what the log taught the memory ledger here, for --calibration to load
-    #[arg(long, value_name = "FILE")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub out: Option<PathBuf>,
     /// Replace that file if it exists
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub force: bool,
 }
 

@@ -8,14 +8,15 @@ use crate::document::Ladders;
 use crate::error::Result;
 
 /// The limits on the best ladder.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct LadderOptions {
     /// The most decode graphs for the best ladder. By default, 24, as in a plan
-    #[arg(long, value_name = "N")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub graphs: Option<u16>,
     /// The most memory for all graphs of one GPU, such as 2GiB
-    #[arg(long, value_name = "SIZE")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SIZE"))]
     pub graph_memory: Option<String>,
 }
 

@@ -17,26 +17,27 @@ use crate::source::output;
 type Files = Vec<(String, Vec<u8>)>;
 
 /// Where a plan is written. With several GPUs, each one's files go in a folder of its name.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct PlanFiles {
     /// Write the master config and recipes here, in InferenceX's layout
-    #[arg(long, value_name = "DIR")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR"))]
     pub out: Option<PathBuf>,
     /// Add a new entry, its recipe and a changelog entry to this InferenceX checkout
-    #[arg(long, value_name = "CHECKOUT", conflicts_with = "out")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "CHECKOUT", conflicts_with = "out"))]
     pub into: Option<PathBuf>,
     /// Print what --into would add, and write nothing
-    #[arg(long, requires = "into")]
+    #[cfg_attr(feature = "cli", arg(long, requires = "into"))]
     pub dry_run: bool,
     /// The container image of the new entry
-    #[arg(long, value_name = "TAG")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TAG"))]
     pub image: Option<String>,
     /// Draw the plan's figures here, as SVG and PNG
-    #[arg(long, value_name = "DIR")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR"))]
     pub plots: Option<PathBuf>,
     /// Replace files that exist
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub force: bool,
 }
 

@@ -13,110 +13,114 @@ const MOST_POINTS: u16 = 64;
 const MOST_GPUS: u32 = 1024;
 
 /// What a new sweep is for. Each field is the option of `plan` with that name.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct PlanOptions {
     /// A catalog name, an InferenceX prefix, a Hugging Face id or the path of a config.json
-    #[arg(long, default_value = "", hide_default_value = true)]
+    #[cfg_attr(feature = "cli", arg(long, default_value = "", hide_default_value = true))]
     pub model: String,
     /// The GPU or catalog cluster to plan for, or several to compare
-    #[arg(long, value_delimiter = ',', value_name = "GPU,...")]
+    #[cfg_attr(feature = "cli", arg(long, value_delimiter = ',', value_name = "GPU,..."))]
     pub gpu: Vec<String>,
     /// Start from this entry of the checkout: its model, GPU, engine, image and flags
-    #[arg(long, value_name = "KEY")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "KEY"))]
     pub like: Option<String>,
     /// The engine to plan for
-    #[arg(long, help = format!("{}. By default, {}", Engine::names(), Engine::default().name()))]
+    #[cfg_attr(feature = "cli", arg(long, help = format!("{}. By default, {}", Engine::names(), Engine::default().name())))]
     pub engine: Option<String>,
     /// The price of a GPU-hour, or one for each GPU; adds the cost of a million tokens
-    #[arg(long, value_delimiter = ',', value_name = "PRICE,...")]
+    #[cfg_attr(feature = "cli", arg(long, value_delimiter = ',', value_name = "PRICE,..."))]
     pub price: Vec<f64>,
     /// bf16, fp8, fp4 or int4. By default, that of the model's own checkpoint
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub precision: Option<String>,
     /// `agentic`, or a workload of the catalog. By default agentic, unless --isl is given
-    #[arg(long, conflicts_with = "isl")]
+    #[cfg_attr(feature = "cli", arg(long, conflicts_with = "isl"))]
     pub workload: Option<String>,
     /// Input tokens of a fixed-length run
-    #[arg(long, requires = "osl")]
+    #[cfg_attr(feature = "cli", arg(long, requires = "osl"))]
     pub isl: Option<u32>,
     /// Output tokens of a fixed-length run
-    #[arg(long, requires = "isl")]
+    #[cfg_attr(feature = "cli", arg(long, requires = "isl"))]
     pub osl: Option<u32>,
     /// Keep prefixes that no longer fit on the GPU in host memory: mooncake, hicache, cpu or none
-    #[arg(long, value_name = "TOOL", conflicts_with = "isl")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TOOL", conflicts_with = "isl"))]
     pub kv_offload: Option<String>,
     /// Host memory of one node, such as 2895GiB. By default, that of the GPU's usual cluster
-    #[arg(long, value_name = "SIZE")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SIZE"))]
     pub host_memory: Option<String>,
     /// The engine's version, such as 0.27. By default, the newest known
-    #[arg(long, value_name = "VERSION")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "VERSION"))]
     pub engine_version: Option<String>,
     /// The most points in the sweep. By default, 10
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub points: Option<u16>,
     /// As many points as this many GPU-hours pay for
-    #[arg(long, value_name = "H", conflicts_with_all = ["points", "conc"])]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "H", conflicts_with_all = ["points", "conc"]))]
     pub gpu_hours: Option<f64>,
     /// Add the first load past the last useful one
-    #[arg(long, conflicts_with = "conc")]
+    #[cfg_attr(feature = "cli", arg(long, conflicts_with = "conc"))]
     pub probe_cliff: bool,
     /// Tokens a step: `golden` (the default), a measurement such as 2.4@3 for 3 draft tokens, or a curve file
-    #[arg(long, value_name = "SOURCE")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SOURCE"))]
     pub acceptance: Option<String>,
     /// Submission rules: `inferencex` (the default), `none` or a file; also shows what they cost
-    #[arg(long, value_name = "RULES")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "RULES"))]
     pub policy: Option<String>,
     /// Compare draft lengths by AL / (1 + m (K - 1) + f) instead of our step model
-    #[arg(long, value_name = "m=M,f=F")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "m=M,f=F"))]
     pub rule_of_thumb: Option<String>,
     /// Also try several nodes, and separate prefill and decode pools. By default, one node
-    #[arg(long, value_name = "N", help_heading = "Search")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Search"))]
     pub max_gpus: Option<u32>,
     /// The longest median time for each output token
-    #[arg(long, value_name = "MS", help_heading = "Search")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "MS", help_heading = "Search"))]
     pub max_tpot: Option<f64>,
     /// The longest median time to the first token
-    #[arg(long, value_name = "MS", help_heading = "Search")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "MS", help_heading = "Search"))]
     pub max_ttft: Option<f64>,
     /// The chance of running out of GPU memory to accept
-    #[arg(long, value_name = "CHANCE", help_heading = "Search", help = format!("The chance of running out of GPU memory to accept. By default, {SAFE_RISK}"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "CHANCE", help_heading = "Search", help = format!("The chance of running out of GPU memory to accept. By default, {SAFE_RISK}")))]
     pub risk: Option<f64>,
     /// GPUs that share each attention layer
-    #[arg(long, value_name = "N", help_heading = "Pins")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Pins"))]
     pub tp: Option<u32>,
     /// Pipeline stages
-    #[arg(long, value_name = "N", help_heading = "Pins")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Pins"))]
     pub pp: Option<u32>,
     /// Groups that hold whole experts
-    #[arg(long, value_name = "N", help_heading = "Pins")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Pins"))]
     pub ep: Option<u32>,
     /// Ranks of DP attention
-    #[arg(long, value_name = "N", help_heading = "Pins")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Pins"))]
     pub dp: Option<u32>,
     /// Ranks that split each sequence's cache
-    #[arg(long, value_name = "N", help_heading = "Pins")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Pins"))]
     pub dcp: Option<u32>,
     /// Draft tokens; 0 for no drafting
-    #[arg(long, value_name = "N", help_heading = "Pins")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Pins"))]
     pub draft_len: Option<u32>,
     /// Plan exactly these concurrencies
-    #[arg(long, value_name = "N,...", help_heading = "Pins", value_delimiter = ',')]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "N,...", help_heading = "Pins", value_delimiter = ',')
+    )]
     pub conc: Vec<u32>,
     /// The batch limit of one DP rank
-    #[arg(long, value_name = "N", help_heading = "Pins")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Pins"))]
     pub max_num_seqs: Option<u32>,
     /// The token budget of one DP rank's step
-    #[arg(long, alias = "token-budget", value_name = "N", help_heading = "Pins")]
+    #[cfg_attr(feature = "cli", arg(long, alias = "token-budget", value_name = "N", help_heading = "Pins"))]
     pub max_num_batched_tokens: Option<u32>,
     /// The engine's memory fraction
-    #[arg(long, value_name = "SHARE", help_heading = "Pins")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SHARE", help_heading = "Pins"))]
     pub gpu_memory_utilization: Option<f64>,
     /// The image that the plan will run in, whose tag may tell the engine's version.
-    #[arg(skip)]
+    #[cfg_attr(feature = "cli", arg(skip))]
     pub(super) image: Option<String>,
     /// The day on which the checkout got that image, as yyyymmdd.
-    #[arg(skip)]
+    #[cfg_attr(feature = "cli", arg(skip))]
     pub(super) image_date: Option<u32>,
 }
 

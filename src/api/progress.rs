@@ -1,10 +1,12 @@
 //! A progress bar for work that can take minutes.
 
+#[cfg(feature = "cli")]
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Drawn only when stderr is a terminal, and cleared when it is dropped.
-pub struct Progress(ProgressBar);
+pub struct Progress(#[cfg(feature = "cli")] ProgressBar);
 
+#[cfg(feature = "cli")]
 impl Progress {
     pub fn new(doing: &'static str, steps: usize, shown: bool) -> Self {
         let bar = if shown { ProgressBar::new(steps as u64) } else { ProgressBar::hidden() };
@@ -16,4 +18,13 @@ impl Progress {
     pub fn step(&self) {
         self.0.inc(1);
     }
+}
+
+#[cfg(not(feature = "cli"))]
+impl Progress {
+    pub fn new(_: &'static str, _: usize, _: bool) -> Self {
+        Self()
+    }
+
+    pub fn step(&self) {}
 }

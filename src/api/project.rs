@@ -14,17 +14,18 @@ use crate::settings::Settings;
 use crate::source;
 
 /// What is added to the built-in catalog and calibration.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct Sources {
     /// A folder of your own models, GPUs, clusters, workloads and acceptance curves
-    #[arg(long, global = true, value_name = "DIR")]
+    #[cfg_attr(feature = "cli", arg(long, global = true, value_name = "DIR"))]
     pub catalog: Option<PathBuf>,
     /// A file that `calibrate` wrote, instead of the built-in calibration
-    #[arg(long, global = true, value_name = "FILE")]
+    #[cfg_attr(feature = "cli", arg(long, global = true, value_name = "FILE"))]
     pub calibration: Option<PathBuf>,
     /// A settings file. By default, the sweepcast.yaml nearest to the target
-    #[arg(long, global = true, value_name = "FILE")]
+    #[cfg_attr(feature = "cli", arg(long, global = true, value_name = "FILE"))]
     pub settings: Option<PathBuf>,
 }
 
@@ -72,7 +73,7 @@ impl Sweepcast {
         )
     }
 
-    /// Long fits and simulations draw a progress bar, if stderr is a terminal.
+    /// Long fits and simulations draw a progress bar, if stderr is a terminal and the `cli` feature is on.
     #[must_use]
     pub fn showing_progress(self) -> Self {
         Self { shows_progress: true, ..self }

@@ -29,20 +29,21 @@ const MOST_SWEEPS: usize = 6;
 const MOST_CHANGED_SWEEPS: usize = 3;
 
 /// Where a design review goes, and what it lays over the forecasts.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct ReportOptions {
     /// Write report.html, summary.md and figures/ here
-    #[arg(long, value_name = "DIR")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR"))]
     pub out: PathBuf,
     /// Measured results to go by and to lay over the frontier, in any format that `calibrate` reads
-    #[arg(long, value_name = "FILE")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub results: Vec<PathBuf>,
     /// Replace files that exist
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub force: bool,
     /// The arguments of the command that makes the page again, which it quotes
-    #[arg(skip)]
+    #[cfg_attr(feature = "cli", arg(skip))]
     pub arguments: Vec<String>,
 }
 

@@ -27,26 +27,27 @@ const MOST_RUNS: usize = 50_000;
 const MOST_PLOTTED_RUNS: usize = 100;
 
 /// How points are simulated.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct SimulateOptions {
     /// The first seed. One seed always gives the same answer
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = 0))]
     pub seed: u32,
     /// Run each point with this many consecutive seeds. By default, one
-    #[arg(long, value_name = "COUNT")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "COUNT"))]
     pub seeds: Option<u32>,
     /// Simulated time of an agentic run; by default, an hour. A fixed-length run sends ten requests a client
-    #[arg(long, value_name = "SECONDS")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SECONDS"))]
     pub duration: Option<u32>,
     /// Replay these recorded sessions instead of drawn ones. Implies --workload agentic
-    #[arg(long, value_name = "FILE|DIR", conflicts_with_all = ["isl", "osl"])]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE|DIR", conflicts_with_all = ["isl", "osl"]))]
     pub trace: Option<PathBuf>,
     /// Draw each run's batch sizes, KV use and latencies into this folder
-    #[arg(long, value_name = "DIR")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR"))]
     pub plots: Option<PathBuf>,
     /// Replace files that exist
-    #[arg(long, requires = "plots")]
+    #[cfg_attr(feature = "cli", arg(long, requires = "plots"))]
     pub force: bool,
 }
 

@@ -18,56 +18,57 @@ use crate::recipe::{self, LONGEST_PROMPT, MOST_CLIENTS, Options, Point, Reading}
 use crate::study::{Studied, Study};
 
 /// Files or a launch to read, and what to assume of them. Each field is the option of that name.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct Target {
     /// An InferenceX checkout, a master config, an srt-slurm recipe, a shell script, or Compose and Kubernetes files (`-` reads standard input). By default, the current folder
-    #[arg(conflicts_with = "command")]
+    #[cfg_attr(feature = "cli", arg(conflicts_with = "command"))]
     pub path: Option<PathBuf>,
     /// Only the master config's entries with this key; `*` and `?` are wildcards, and commas part several keys
-    #[arg(long, value_name = "KEY", conflicts_with = "command")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "KEY", conflicts_with = "command"))]
     pub config: Option<String>,
     /// Read this git revision instead of the files on disk
-    #[arg(long, conflicts_with = "command")]
+    #[cfg_attr(feature = "cli", arg(long, conflicts_with = "command"))]
     pub rev: Option<String>,
     /// A checkout of srt-slurm, for the recipes that live there
-    #[arg(long, value_name = "DIR", conflicts_with = "command")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR", conflicts_with = "command"))]
     pub srt_slurm: Option<PathBuf>,
     /// A variable for a shell script or a manifest. CONC, ISL and OSL also set a script's load
-    #[arg(long, value_name = "NAME=VALUE", conflicts_with = "command")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME=VALUE", conflicts_with = "command"))]
     pub env: Vec<String>,
     /// The model, where the launch gives only a path
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub model: Option<String>,
     /// The GPU to run on; see `list gpus`
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub gpu: Option<String>,
     /// The engine's version, such as 0.27. By default the image's, else the newest known
-    #[arg(long, value_name = "VERSION")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "VERSION"))]
     pub engine_version: Option<String>,
     /// The engine version of images whose name holds IMAGE, such as nightly-3696c77=0.28
-    #[arg(long, value_name = "IMAGE=VERSION")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "IMAGE=VERSION"))]
     pub pin: Vec<String>,
     /// Change a flag, a dotted key or a variable, and show before and after. No value removes it
-    #[arg(long, value_name = "[ROLE.]FLAG=VALUE", allow_hyphen_values = true)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "[ROLE.]FLAG=VALUE", allow_hyphen_values = true))]
     pub set: Vec<String>,
     /// Memory of one node, such as 840GiB. By default, the cluster's
-    #[arg(long, value_name = "SIZE")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SIZE"))]
     pub host_memory: Option<String>,
     /// Open requests, or live sessions when agentic
-    #[arg(long, value_name = "N")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub conc: Option<u32>,
     /// Input tokens of each request
-    #[arg(long, value_name = "N", requires = "osl")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", requires = "osl"))]
     pub isl: Option<u32>,
     /// Output tokens of each request
-    #[arg(long, value_name = "N", requires = "isl")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", requires = "isl"))]
     pub osl: Option<u32>,
     /// `agentic` replays sessions instead of requests of one length
-    #[arg(long, conflicts_with_all = ["isl", "osl"])]
+    #[cfg_attr(feature = "cli", arg(long, conflicts_with_all = ["isl", "osl"]))]
     pub workload: Option<String>,
     /// A launch instead of a path: any `VAR=value`, then `vllm serve MODEL FLAGS...`
-    #[arg(last = true, requires = "gpu")]
+    #[cfg_attr(feature = "cli", arg(last = true, requires = "gpu"))]
     pub command: Vec<String>,
 }
 

@@ -51,39 +51,24 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<Arc<File>> {
     if bytes.len() > MAX_BYTES {
         return Err(Error::new(format!("`{name}` is larger than {MAX_MIB} MiB")));
     }
-    let (text, complete) = match bytes {
-        [0xff, 0xfe, rest @ ..] => valid_utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => valid_utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => valid_utf8(rest),
-    };
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     let file = File::new(name, text.replace("\r\n", "\n").replace('\r', "\n"));
-    let fault = match file.text.split_once('\0') {
-        Some((before, _)) => Some((before, "the file holds a NUL byte, so it is not text")),
-        None => (!complete).then_some((file.text.as_str(), "the file is not valid UTF-8 or UTF-16")),
-    };
-    match fault {
-        Some((before, cause)) => Err(Error::at(&Span::new(&file, before.split('\n').count() as u32), cause)),
-        None => Ok(file),
+    let faults = [
+        (true, '\0', "the file holds a NUL byte, so it is not text"),
+        (is_malformed, char::REPLACEMENT_CHARACTER, "the file is not valid UTF-8 or UTF-16"),
+    ];
+    for (is_possible, mark, cause) in faults {
+        if is_possible && let Some((before, _)) = file.text.split_once(mark) {
+            return Err(Error::at(&Span::new(&file, before.split('\n').count() as u32), cause));
+        }
     }
+    Ok(file)
 }
 
 /// What is wrong with some JSON, without the position that an error's own place gives.
 pub fn json_cause(fault: &serde_json::Error) -> String {
     let text = fault.to_string();
     format!("{:.200}", text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause))
-}
-
-/// The text up to the first invalid byte, and whether that is all of it.
-fn valid_utf8(bytes: &[u8]) -> (String, bool) {
-    let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-    (text.to_owned(), text.len() == bytes.len())
-}
-
-fn valid_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, bool) {
-    let units = bytes.as_chunks().0.iter().copied().map(unit);
-    let text: String = char::decode_utf16(units).map_while(|c| c.ok()).collect();
-    let complete = text.encode_utf16().count() * 2 == bytes.len();
-    (text, complete)
 }
 
 #[cfg(test)]

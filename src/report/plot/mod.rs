@@ -1,13 +1,20 @@
 //! Charts. A figure is laid out once as plain shapes, which are then painted as SVG or PNG.
 
+#[cfg(feature = "figures")]
 mod frame;
+#[cfg(feature = "figures")]
 mod labels;
+#[cfg(feature = "figures")]
 mod marks;
+#[cfg(feature = "figures")]
 mod paint;
+#[cfg(feature = "figures")]
 mod scale;
+#[cfg(feature = "figures")]
 mod shape;
+#[cfg(feature = "figures")]
 mod svg;
-#[cfg(test)]
+#[cfg(all(test, feature = "figures"))]
 mod tests;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -108,6 +115,7 @@ impl Series {
     }
 }
 
+#[cfg(feature = "figures")]
 impl Figure {
     pub fn svg(&self) -> Result<String> {
         svg::svg(&frame::lay_out(self, Fit::Wide), "", &self.title)
@@ -123,7 +131,24 @@ impl Figure {
     pub fn png(&self) -> Result<Vec<u8>> {
         paint::png(&frame::lay_out(self, Fit::Wide))
     }
+}
 
+#[cfg(not(feature = "figures"))]
+impl Figure {
+    pub fn svg(&self) -> Result<String> {
+        Err(crate::error::Error::new("this build cannot draw; turn on the `figures` feature"))
+    }
+
+    pub fn untitled_svg(&self, _: Fit) -> Result<String> {
+        self.svg()
+    }
+
+    pub fn png(&self) -> Result<Vec<u8>> {
+        self.svg().map(String::into_bytes)
+    }
+}
+
+impl Figure {
     pub fn files_of<'a>(figures: impl Iterator<Item = &'a Self>) -> Result<Vec<(String, Vec<u8>)>> {
         let each: Result<Vec<_>> = Vec::from_iter(figures).into_par_iter().map(Self::files).collect();
         Ok(each?.into_iter().flatten().collect())
