@@ -56,7 +56,12 @@ pub fn near_miss<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Op
         _ => return None,
     };
     let digits = |name: &str| name.chars().filter(char::is_ascii_digit).collect::<String>();
-    let close = names.into_iter().filter(|name| name.len().abs_diff(word.len()) <= most);
+    // A slip brings in one new character at most, which is far quicker to test than the distance.
+    let characters = |name: &str| name.chars().fold(0_u64, |set, c| set | (1 << (u32::from(c) % 64)));
+    let own = characters(word);
+    let close = names.into_iter().filter(|name| {
+        name.len().abs_diff(word.len()) <= most && (own & !characters(name)).count_ones() as usize <= most
+    });
     let slips = close.map(|name| (strsim::osa_distance(word, name), name));
     slips.filter(|(count, name)| *count <= most && digits(name) == digits(word)).min().map(|(_, name)| name)
 }

@@ -33,7 +33,7 @@ fn starts_with(words: &[Word], entry: &[&str]) -> bool {
     let (Some((first, rest)), Some((program, arguments))) = (words.split_first(), entry.split_first()) else {
         return false;
     };
-    first.text.rsplit('/').next() == Some(program)
+    first.text.strip_suffix(program).is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
         && rest.iter().take(arguments.len()).map(|word| &word.text).eq(arguments)
 }
 

@@ -2,8 +2,9 @@
 //!
 //! Other unknown keys are passed over, since both schemas keep growing.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use foldhash::HashSet;
 
 use crate::error::near_miss;
 use crate::source::yaml::{self, Node};
@@ -27,8 +28,9 @@ pub struct Misspelt {
 }
 
 pub(super) fn right_spelling(key: &str) -> Option<&'static str> {
-    let known = || BLOCKS.split(' ').chain(VALUES.split(' '));
-    if known().any(|name| name == key) { None } else { near_miss(key, known()) }
+    static KNOWN: LazyLock<Vec<&str>> =
+        LazyLock::new(|| BLOCKS.split(' ').chain(VALUES.split(' ')).collect());
+    if KNOWN.contains(&key) { None } else { near_miss(key, KNOWN.iter().copied()) }
 }
 
 pub fn misspelt(file: &Arc<File>) -> Vec<Misspelt> {

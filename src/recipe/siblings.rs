@@ -1,7 +1,8 @@
 //! The flags and variables that every other entry of a model, engine and vendor sets, and a recipe lacks.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
+use foldhash::HashSet;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
@@ -37,7 +38,7 @@ const CONDITIONAL: [(&str, &str); 2] = [
 ];
 
 /// By the name that all spellings share, with one spelling.
-type Names = IndexMap<String, String>;
+type Names = IndexMap<String, String, foldhash::fast::RandomState>;
 
 /// What one entry sets in every one of its rows, for each scenario and role.
 struct Habits<'a> {
@@ -124,7 +125,7 @@ fn remarks(listed: &Listed, family: &[Habits], points: &[Point]) -> Vec<(usize, 
 fn remark(listed: &Listed, family: &[Habits], points: &[&Point]) -> Option<Breach> {
     let first = points.first()?;
     let value = |listed: &Listed, key| listed.entry.node.get(key).map(Node::to_text);
-    let (mut lacking, mut keys) = (Names::new(), Vec::new());
+    let (mut lacking, mut keys) = (Names::default(), Vec::new());
     for role in first.started().map(|pool| pool.role) {
         let others = family.iter().filter(|other| other.listed.key != listed.key);
         let siblings: Vec<_> =
@@ -135,6 +136,7 @@ fn remark(listed: &Listed, family: &[Habits], points: &[&Point]) -> Option<Breac
         let differs = |key| siblings.iter().all(|other| value(other.listed, key) != value(listed, key));
         let mut left_out = vec![SIZING, SITE, LAYOUT_OR_ROLE];
         left_out.extend(CONDITIONAL.into_iter().filter(|(key, _)| differs(*key)).map(|(_, words)| words));
+        let left_out: HashSet<_> = left_out.into_iter().flat_map(str::split_ascii_whitespace).collect();
         let mut usual = names.clone();
         usual
             .retain(|name, _| sets.iter().all(|set| set.contains_key(name)) && carries_over(name, &left_out));
@@ -161,9 +163,6 @@ fn remark(listed: &Listed, family: &[Habits], points: &[&Point]) -> Option<Breac
     Some(Breach { weight: Weight::Remark, ..Breach::new(Subject::Siblings, at, &message, &fix) })
 }
 
-fn carries_over(name: &str, left_out: &[&str]) -> bool {
-    let name = name.to_lowercase();
-    let is_listed =
-        |word: &str| left_out.iter().flat_map(|list| list.split_whitespace()).any(|it| it == word);
-    !name.split(['-', '_']).any(is_listed)
+fn carries_over(name: &str, left_out: &HashSet<&str>) -> bool {
+    !name.to_lowercase().split(['-', '_']).any(|word| left_out.contains(word))
 }

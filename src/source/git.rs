@@ -83,8 +83,10 @@ impl Commit {
         if lines.is_empty() {
             return days;
         }
-        // Given a commit and `--no-textconv`, `blame` runs no program that the repository's settings name.
         let mut git = command(&self.repository);
+        // It reads each version once, so git's usual 96 MiB of them would only cost page faults.
+        git.args(["-c", "core.deltaBaseCacheLimit=8m"]);
+        // Given a commit and `--no-textconv`, `blame` runs no program that the repository's settings name.
         git.args(["-c", "core.fsmonitor=false", "blame", "--no-textconv", "--line-porcelain"]);
         git.args(lines.keys().map(|number| format!("-L{number},{number}")));
         git.args([&self.id, "--"]).arg(Path::new(&self.folder).join(path));

@@ -4,6 +4,7 @@ pub mod blocks;
 mod bounds;
 mod git;
 mod history;
+mod memo;
 pub mod output;
 mod patch;
 mod places;
@@ -15,6 +16,7 @@ pub mod yaml;
 
 pub use bounds::{check_links, root_of};
 pub use history::merge_base;
+pub use memo::Memo;
 pub use patch::Patch;
 pub use places::Places;
 pub use span::{File, Span};

@@ -1,7 +1,7 @@
 //! A line of an input file, which every setting carries so that a finding can point at it.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 const COMMAND_LINE: &str = "command line";
 
@@ -10,11 +10,20 @@ pub struct File {
     pub path: String,
     /// UTF-8 with `\n` line ends.
     pub text: String,
+    /// The offset of each line break.
+    breaks: OnceLock<Vec<usize>>,
 }
 
 impl File {
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text: text.into() })
+        Arc::new(Self { path: path.into(), text: text.into(), breaks: OnceLock::new() })
+    }
+
+    /// The text from the start of a line to the end of the file.
+    pub fn rest_from(&self, line: u32) -> &str {
+        let Some(before) = (line as usize).checked_sub(2) else { return &self.text };
+        let breaks = self.breaks.get_or_init(|| self.text.match_indices('\n').map(|(at, _)| at).collect());
+        breaks.get(before).map_or("", |at| &self.text[at + 1..])
     }
 }
 
@@ -41,7 +50,7 @@ impl Span {
     }
 
     pub fn source_line(&self) -> &str {
-        self.file.text.lines().nth(self.line.saturating_sub(1) as usize).unwrap_or_default()
+        self.file.rest_from(self.line).lines().next().unwrap_or_default()
     }
 
     /// The line without its indentation and its trailing comment.

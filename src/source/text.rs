@@ -52,7 +52,8 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<Arc<File>> {
         return Err(Error::new(format!("`{name}` is larger than {MAX_MIB} MiB")));
     }
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    let file = File::new(name, text.replace("\r\n", "\n").replace('\r', "\n"));
+    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() };
+    let file = File::new(name, text);
     let faults = [
         (true, '\0', "the file holds a NUL byte, so it is not text"),
         (is_malformed, char::REPLACEMENT_CHARACTER, "the file is not valid UTF-8 or UTF-16"),

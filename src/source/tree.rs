@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::git::Commit;
 use super::yaml::{self, Document};
-use super::{File, Span, text};
+use super::{File, Memo, Span, text};
 use crate::error::{Error, Result};
 
 /// Links can give one large file any number of names.
@@ -17,9 +17,9 @@ const MAX_READ_MIB: usize = 128;
 /// Paths are relative to the root, with `/` between folders.
 pub struct Tree {
     store: Store,
-    files: Cache<Arc<File>>,
-    documents: Cache<Arc<Document>>,
-    found: Cache<()>,
+    files: Memo<Result<Arc<File>>>,
+    documents: Memo<Result<Arc<Document>>>,
+    found: Memo<bool>,
     /// The paths of the files that stand in, which need not be in the store.
     replaced: Mutex<Memory>,
     bytes_read: AtomicUsize,
@@ -57,9 +57,9 @@ impl Tree {
     fn new(store: Store) -> Self {
         Self {
             store,
-            files: Cache::new(),
-            documents: Cache::new(),
-            found: Cache::new(),
+            files: Memo::default(),
+            documents: Memo::default(),
+            found: Memo::default(),
             replaced: Mutex::new(Memory(BTreeMap::new())),
             bytes_read: AtomicUsize::new(0),
             head: OnceLock::new(),
@@ -107,7 +107,7 @@ impl Tree {
 
     pub fn read(&self, path: &str) -> Result<Arc<File>> {
         let path = Self::join("", path)?;
-        self.files.get(&path, || {
+        let read = || {
             self.check_total()?;
             let bytes = match &self.store {
                 Store::Folder(folder) => text::read_bytes(&folder.locate(&path)?)
@@ -117,7 +117,8 @@ impl Tree {
             };
             self.bytes_read.fetch_add(bytes.len(), Relaxed);
             text::decode(&path, &bytes)
-        })
+        };
+        self.files.get(&path, read).clone()
     }
 
     /// Once this fails no further file is read, so what was made of the tree is incomplete.
@@ -133,7 +134,7 @@ impl Tree {
     /// Stands in for the file of the same path, which must not have been read yet and need not exist.
     pub fn replace(&self, file: &Arc<File>) -> Result<()> {
         self.replaced().0.insert(file.path.clone(), Vec::new());
-        self.files.get(&file.path, || Ok(Arc::clone(file))).map(drop)
+        self.files.get(&file.path, || Ok(Arc::clone(file))).clone().map(drop)
     }
 
     fn replaced(&self) -> MutexGuard<'_, Memory> {
@@ -142,7 +143,7 @@ impl Tree {
 
     pub fn yaml(&self, path: &str) -> Result<Arc<Document>> {
         let file = self.read(path)?;
-        self.documents.get(&file.path, || yaml::parse(&file).map(Arc::new))
+        self.documents.get(&file.path, || yaml::parse(&file).map(Arc::new)).clone()
     }
 
     /// A document that is a mapping or empty. Any error has a place in the file.
@@ -161,7 +162,7 @@ impl Tree {
             Store::Memory(_) => Ok(()),
         };
         Self::join("", path).is_ok_and(|path| {
-            self.found.get(&path, || look(&path)).is_ok()
+            *self.found.get(&path, || look(&path).is_ok())
                 || self.replaced().0.keys().any(|file| Path::new(file).starts_with(&path))
         })
     }
@@ -223,23 +224,6 @@ impl Folder {
     fn names(&self, folder: &str) -> Vec<String> {
         let entries = self.locate(folder).ok().and_then(|real| fs::read_dir(real).ok());
         entries.into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect()
-    }
-}
-
-type Slot<T> = Arc<OnceLock<Result<T>>>;
-
-/// Threads that want the same path wait for one load; the others go on.
-struct Cache<T>(Mutex<HashMap<String, Slot<T>>>);
-
-impl<T: Clone> Cache<T> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    fn get(&self, path: &str, load: impl FnOnce() -> Result<T>) -> Result<T> {
-        let slot =
-            Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(path.into()).or_default());
-        slot.get_or_init(load).clone()
     }
 }
 

@@ -43,7 +43,7 @@ impl Machine<'_> {
     }
 
     fn number_word(&self, number: &Number) -> Word {
-        number.as_ref().map_or_else(|why| unknown(why, &self.at), |value| self.word(value))
+        number.as_ref().map_or_else(|why| unknown(why, &self.at), |value| self.word(value.to_string()))
     }
 
     fn compute(&mut self, expression: &Expr) -> Flow<Number> {

@@ -53,14 +53,14 @@ impl Machine<'_> {
                 Err(self.unsupported("`unset` of an element"))
             }
             "unset" => {
-                arguments.iter().for_each(|name| self.state.restore(name.text.as_str().into(), None));
+                arguments.iter().for_each(|name| self.state.variables.put(name.text.as_str().into(), None));
                 Ok(Status::OK)
             }
             "let" => arguments.iter().try_fold(Status::OK, |_, word| {
                 Ok(self.value_of(word)?.map_or_else(Status::Unknown, |value| Status::of(value != 0)))
             }),
             "cd" => {
-                self.state.folder = self.absolute(arguments.last().map_or("/", |word| &word.text));
+                self.state.folder = self.absolute(arguments.last().map_or("/", |word| &word.text)).into();
                 Ok(Status::OK)
             }
             "source" | "." => self.include(arguments),
@@ -199,11 +199,11 @@ impl Machine<'_> {
         let (line, rest) = ended.unwrap_or((&text, ""));
         self.state.input = Some(Rc::new(vec![self.word(rest)]));
         let separators = self.separators();
-        let is_blank = |c: char| c.is_whitespace() && separators.contains(c);
+        let is_blank = |c: char| c.is_whitespace() && separators.contains(&c);
         let mut line = line.trim_matches(is_blank);
         let mut fields = Vec::new();
         while has('a') || fields.len() + 1 < names.len() {
-            let Some((field, rest)) = line.split_once(|c| separators.contains(c)) else { break };
+            let Some((field, rest)) = line.split_once(&separators[..]) else { break };
             fields.push(self.word(field));
             line = rest.trim_start_matches(is_blank);
         }

@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use super::files::ROOT;
 use super::machine::{Flow, Machine, Stop};
-use super::state::{State, Status, derived, unknown};
+use super::state::{State, Status, derived, program, unknown};
+use super::variables::Variables;
 use crate::engine::Word;
 
 /// Programs that run the command among their arguments.
@@ -20,10 +21,6 @@ const JOB_VARIABLES: [&str; 4] =
 enum Child<'w> {
     Text(&'w Word),
     Script(&'w Word),
-}
-
-fn program(word: &Word) -> &str {
-    word.text.rsplit('/').next().unwrap_or_default()
 }
 
 fn starts_container(wrapper: &[Word]) -> bool {
@@ -105,11 +102,9 @@ impl<'a> Machine<'a> {
     /// A new shell has the exported variables, or in a container only those that it is given.
     fn start_shell(&mut self, wrapper: &[Word]) {
         let outer = mem::take(&mut self.state);
-        let mut variables = (*outer.variables).clone();
-        let is_container = starts_container(wrapper);
-        variables.retain(|_, variable| variable.exported && !is_container);
+        let inherited = outer.variables.exported().map(|(name, variable)| (name.clone(), variable.clone()));
         self.state = State {
-            variables: Rc::new(variables),
+            variables: if starts_container(wrapper) { Variables::default() } else { inherited.collect() },
             // `export -f` is not tracked, so every function stays.
             functions: outer.functions.clone(),
             exit_on_error: false,
@@ -136,7 +131,7 @@ impl<'a> Machine<'a> {
             }
         }
         if wrapper.first().is_some_and(|first| program(first) == "sbatch") {
-            self.export("SLURM_JOB_ID", self.word(1));
+            self.export("SLURM_JOB_ID", self.word("1"));
             for name in JOB_VARIABLES {
                 self.export(name, unknown(&format!("Slurm's `{name}`").into(), &self.at));
             }

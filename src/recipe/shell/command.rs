@@ -10,24 +10,29 @@ use brush_parser::ast::{
 use super::damage::check_pasted;
 use super::expand::joined;
 use super::machine::{Flow, Machine, line_after};
-use super::state::{Function, Reason, Status, Variable, unknown};
+use super::state::{Function, Reason, Status, program, unknown};
+use super::variables::Variable;
 use crate::engine::Word;
 
 impl<'a> Machine<'a> {
     pub fn simple(&mut self, command: &'a SimpleCommand) -> Flow {
         let prefix = command.prefix.iter().flat_map(|prefix| &prefix.0);
         let suffix = command.suffix.iter().flat_map(|suffix| &suffix.0);
-        let mut words = command.word_or_name.as_ref().map_or(Ok(Vec::new()), |name| self.fields(name))?;
+        let mut words = Vec::new();
+        if let Some(name) = &command.word_or_name {
+            words.reserve(1 + command.suffix.as_ref().map_or(0, |suffix| suffix.0.len()));
+            self.fields(name, &mut words)?;
+        }
         if let Some("export" | "local" | "declare" | "typeset" | "readonly") = words.first().map(|w| &*w.text)
         {
             return self.declare(&words[0].text, suffix);
         }
-        let mut end = self.at.line;
+        let (mut last_line, mut last_word) = (self.at.line, "");
         for item in suffix.clone() {
             match item {
                 Item::Word(word) | Item::AssignmentWord(_, word) => {
-                    words.extend(self.fields(word)?);
-                    end = line_after(self.at.line, word.value.matches('\n').count());
+                    self.fields(word, &mut words)?;
+                    (last_line, last_word) = (self.at.line, word.value.as_str());
                 }
                 Item::ProcessSubstitution(..) => {
                     words.push(unknown(&"a process substitution".into(), &self.at))
@@ -60,14 +65,14 @@ impl<'a> Machine<'a> {
             }
         }
         self.go_to(command.word_or_name.as_ref().and_then(|name| name.loc.as_ref()));
-        self.command_end = end;
+        self.command_end = line_after(last_line, last_word.bytes().filter(|byte| *byte == b'\n').count());
         let outcome =
             self.redirected(
                 &redirects,
                 |machine| if words.is_empty() { Ok(status) } else { machine.run(&words) },
             );
         for (name, variable) in shadowed.into_iter().rev() {
-            self.state.restore(name, variable);
+            self.state.variables.put(name, variable);
         }
         outcome
     }
@@ -82,7 +87,7 @@ impl<'a> Machine<'a> {
                 return outcome;
             }
         }
-        let program = name.text.rsplit('/').next().unwrap_or_default();
+        let program = program(name);
         if !matches!(program, "echo" | "printf") {
             self.said.clear();
         }
@@ -103,13 +108,13 @@ impl<'a> Machine<'a> {
 
     fn call(&mut self, function: Function<'a>, arguments: &[Word]) -> Flow {
         let arguments = mem::replace(&mut self.state.arguments, Rc::new(arguments.to_vec()));
-        let (hidden, variables) = (mem::take(&mut self.state.hidden), self.state.variables.len());
+        let (hidden, variables) = (mem::take(&mut self.state.hidden), self.state.variables.count());
         let body = function.body;
         let outcome = self.frame(function.at, |machine| {
             let outcome = machine.redirected_block(&body.0, body.1.as_ref());
             for state in machine.waiting.iter_mut().map(|path| &mut path.state).chain([&mut machine.state]) {
                 for (name, variable) in mem::take(&mut state.hidden).into_iter().rev() {
-                    state.restore(name, variable);
+                    state.variables.put(name, variable);
                 }
             }
             outcome
@@ -130,7 +135,9 @@ impl<'a> Machine<'a> {
                     self.assign(assignment)?;
                 }
                 Item::Word(word) => {
-                    for word in self.fields(word)? {
+                    let mut words = Vec::new();
+                    self.fields(word, &mut words)?;
+                    for word in words {
                         if let Some(letters) = word.text.strip_prefix('-') {
                             options.push_str(letters);
                         } else if let Some((name, value)) = word.text.split_once('=') {
@@ -188,7 +195,7 @@ impl<'a> Machine<'a> {
                 let (mut values, mut offset) = (Vec::new(), 0);
                 for (_, word) in elements.iter().filter(|(key, _)| key.is_none()) {
                     offset = self.find_element(assignment, &word.value, offset);
-                    values.extend(self.fields_of(&word.value)?);
+                    self.fields_of(&word.value, &mut values)?;
                 }
                 let variable = self.state.entry(name);
                 if !assignment.append {
@@ -215,11 +222,10 @@ impl<'a> Machine<'a> {
         if lines == 0 {
             return from;
         }
-        let before = file.text.split_inclusive('\n').take((self.at.line as usize).saturating_sub(1));
-        let mut offset = if from == 0 { before.map(str::len).sum() } else { from };
+        let mut offset = if from == 0 { file.text.len() - file.rest_from(self.at.line).len() } else { from };
         let rest = file.text.get(offset..).unwrap_or_default();
         for (skipped, line) in (0..).zip(rest.split_inclusive('\n').take(lines + 1)) {
-            if let Some(column) = line.find(element).filter(|_| !line.trim_start().starts_with('#')) {
+            if let Some(column) = column_of(element, line) {
                 self.at.line = self.at.line.saturating_add(skipped);
                 return offset + column + element.len();
             }
@@ -253,14 +259,14 @@ impl<'a> Machine<'a> {
             // A plain copy keeps the line of the original.
             let parts = self.parts(text)?;
             let is_copy = parts.iter().filter(|part| !part.word.text.is_empty()).count() == 1;
-            let value = joined(&parts, &self.at);
+            let value = joined(parts, &self.at);
             if is_copy { value } else { Word { at: self.at.clone(), ..value } }
         };
         let variable = self.state.entry(name);
         match variable.values.get_mut(index) {
             Some(old) => {
                 if append && !variable.integer {
-                    value.text.insert_str(0, &old.text);
+                    value.text = mem::take(&mut old.text) + &value.text;
                     value.unknown = old.unknown.take().or(value.unknown);
                 }
                 *old = value;
@@ -280,6 +286,20 @@ fn name_of(assignment: &Assignment) -> &str {
     name
 }
 
+/// Where a word stands in a line that is no comment. Most lines start with it, which saves a search.
+fn column_of(word: &str, line: &str) -> Option<usize> {
+    match line.trim_start() {
+        code if code.starts_with('#') || line.len() < word.len() => None,
+        code if code.starts_with(word) => Some(line.len() - code.len()),
+        _ => line.find(word),
+    }
+}
+
 fn substitutes(word: &str) -> bool {
-    word.contains('`') || word.split("$(").skip(1).any(|rest| !rest.starts_with('('))
+    let bytes = word.as_bytes();
+    (0..bytes.len()).any(|start| match bytes[start..] {
+        [b'$', b'(', b'(', ..] => false,
+        [b'$', b'(', ..] | [b'`', ..] => true,
+        _ => false,
+    })
 }

@@ -2,6 +2,7 @@
 
 use brush_parser::ast::{BinaryPredicate as Binary, ExtendedTestExpr as Test, UnaryPredicate as Unary};
 
+use super::expand::is_plain;
 use super::machine::{Flow, Machine};
 use super::state::{Status, derived, first_unknown};
 use crate::engine::Word;
@@ -72,11 +73,16 @@ impl<'a> Machine<'a> {
     }
 
     fn escaped(&mut self, text: &str, special: &str) -> Flow<Word> {
+        if is_plain(text) {
+            return self.string(text);
+        }
         let parts = self.parts(text)?;
-        let mut pattern = String::new();
+        let mut pattern = String::with_capacity(parts.iter().map(|part| part.word.text.len()).sum());
         for part in &parts {
             for c in part.word.text.chars() {
-                pattern.extend((part.quoted && special.contains(c)).then_some('\\'));
+                if part.quoted && c.is_ascii_punctuation() && special.contains(c) {
+                    pattern.push('\\');
+                }
                 pattern.push(c);
             }
         }

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use super::Scripts;
 use super::machine::{Flow, Machine, Stop};
 use super::state::{text_of, unknown};
+use super::variables::Variables;
 use crate::engine::{Launch, Word};
 use crate::error::Result;
 use crate::recipe::budget::Budget;
@@ -15,8 +16,7 @@ use crate::recipe::container::{Container, Host};
 impl Scripts<'_> {
     /// The engines that a container starts, which may be none.
     pub fn contained(&self, container: &Container, budget: &Budget) -> Result<Vec<Launch>> {
-        let env = IndexMap::new();
-        let mut machine = Machine::new(self.tree, &self.parses, &env, &container.at);
+        let mut machine = Machine::new(self.tree, &self.parses, &IndexMap::new(), &container.at);
         let outcome = machine.enter(container);
         budget.meter().spend(machine.steps())?;
         match outcome {
@@ -41,7 +41,7 @@ impl Machine<'_> {
     }
 
     fn enter(&mut self, container: &Container) -> Flow {
-        (self.state.variables, self.state.unread) = (Rc::default(), None);
+        (self.state.variables, self.state.unread) = (Variables::default(), None);
         for (name, why) in container.unknown_variables() {
             self.state.set(&name, unknown(&why.as_str().into(), &container.at));
         }

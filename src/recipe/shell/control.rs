@@ -213,7 +213,7 @@ impl<'a> Machine<'a> {
         self.go_to(Some(&clause.loc));
         let mut values = if clause.values.is_some() { Vec::new() } else { self.state.arguments.to_vec() };
         for word in clause.values.iter().flatten() {
-            values.extend(self.fields(word)?);
+            self.fields(word, &mut values)?;
         }
         // An unknown word may stand for any number of rounds.
         let mut doubt = first_unknown(&values).map(Status::Unknown);

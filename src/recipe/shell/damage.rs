@@ -15,6 +15,9 @@ const SPACES: [char; 9] = [
 /// Refuses a word of a command that holds a character which only looks like one of the shell's.
 pub fn check_pasted(word: &Word) -> Result<(), Error> {
     let text = word.text.as_str();
+    if text.is_ascii() {
+        return Ok(());
+    }
     let name = text.split('=').next().unwrap_or_default();
     let opens = |(index, _): (usize, &str)| index == 0 || text[..index].ends_with(['=', '{', '[']);
     // Prose, such as a prompt, may hold any of them.
@@ -85,14 +88,14 @@ impl Machine<'_> {
 
 /// Why a launch that was meant to go on ends, if it was. Its last word is on the line `end`.
 fn early_end(end: &Span, words: &[Word]) -> Option<Error> {
-    let mut lines = (1..).zip(end.file.text.lines()).skip_while(|(number, _)| *number < end.line);
-    let (number, last) =
-        lines.find(|(_, line)| !line.ends_with('\\') || line.trim_start().starts_with('#'))?;
+    let mut lines = end.file.rest_from(end.line).lines().zip(end.line.max(1)..);
+    let (last, number) =
+        lines.find(|(line, _)| !line.ends_with('\\') || line.trim_start().starts_with('#'))?;
     let escapes = |start: &str| {
         words.iter().any(|word| word.text.trim().is_empty() || word.text.trim_start().starts_with('#'))
             && last.split('\\').skip(1).any(|rest| rest.trim_start().starts_with(start))
     };
-    let mut code = lines.filter_map(|(_, line)| line.split_whitespace().next());
+    let mut code = lines.filter_map(|(line, _)| line.split_whitespace().next());
     let strands_flags = code.find(|first| !first.starts_with('#')).is_some_and(is_flag);
     let cause = if last.trim_end().ends_with('\\') && !last.ends_with('\\') {
         "white space after `\\`"

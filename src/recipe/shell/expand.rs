@@ -3,8 +3,8 @@
 use std::mem;
 use std::sync::Arc;
 
-use brush_parser::ast;
 use brush_parser::word::{WordPiece, WordPieceWithSource};
+use brush_parser::{SourceSpan, ast};
 
 use super::machine::{Flow, Machine, line_after};
 use super::state::{PLACEHOLDER, derived, first_unknown, text_of, unknown};
@@ -29,17 +29,28 @@ impl Part {
     pub fn value(word: Word, quoted: bool) -> Self {
         Self { word, quoted, expanded: true, starts_field: false }
     }
+
+    fn splits(&self) -> bool {
+        self.expanded && !self.quoted
+    }
 }
 
 /// The parts as one word. Its line is that of a variable set in this file, else of any variable, else `at`.
-pub fn joined(parts: &[Part], at: &Span) -> Word {
-    let mut text = String::new();
-    for part in parts {
-        text.extend(part.starts_field.then_some(' '));
+pub fn joined(mut parts: Vec<Part>, at: &Span) -> Word {
+    let is_origin = |part: &Part| part.expanded && !part.word.text.is_empty();
+    if parts.len() == 1
+        && let Some(only) = parts.pop_if(|part| !part.starts_field)
+    {
+        return if is_origin(&only) { only.word } else { Word { at: at.clone(), ..only.word } };
+    }
+    let mut text = String::with_capacity(parts.iter().map(|part| 1 + part.word.text.len()).sum());
+    for part in &parts {
+        if part.starts_field {
+            text.push(' ');
+        }
         text.push_str(&part.word.text);
     }
-    let origins =
-        parts.iter().filter(|part| part.expanded && !part.word.text.is_empty()).map(|part| &part.word.at);
+    let origins = parts.iter().filter(|part| is_origin(part)).map(|part| &part.word.at);
     let origin = origins.min_by_key(|origin| !Arc::ptr_eq(&origin.file, &at.file));
     Word {
         text,
@@ -49,49 +60,53 @@ pub fn joined(parts: &[Part], at: &Span) -> Word {
 }
 
 impl<'a> Machine<'a> {
-    pub fn fields(&mut self, word: &ast::Word) -> Flow<Vec<Word>> {
-        let mut place = word.loc.clone();
-        // The parser starts a word at the line continuation before it.
-        if let Some(place) = &mut place
-            && place.end.column > 1
-            && !word.value.contains('\n')
-        {
-            place.start = place.end.clone();
+    /// Adds the fields that a word expands to.
+    pub fn fields(&mut self, word: &ast::Word, fields: &mut Vec<Word>) -> Flow<()> {
+        if let Some(SourceSpan { start, end, .. }) = &word.loc {
+            // The parser starts a word at the line continuation before it.
+            let starts_early = start.line != end.line && end.column > 1 && !word.value.contains('\n');
+            self.go_to_line(if starts_early { end.line } else { start.line });
         }
-        self.go_to(place.as_ref());
-        self.fields_of(&word.value)
+        self.fields_of(&word.value, fields)
     }
 
-    pub fn fields_of(&mut self, text: &str) -> Flow<Vec<Word>> {
+    pub fn fields_of(&mut self, text: &str, fields: &mut Vec<Word>) -> Flow<()> {
         if is_plain(text) {
-            self.spend_on_text(text.len())?;
-            return Ok(vec![self.literal(text)]);
+            fields.push(self.string(text)?);
+            return Ok(());
         }
         if let Some((before, choices, after)) = self.braces(text)? {
-            let mut fields = Vec::new();
             for choice in choices {
-                fields.extend(self.nested(|machine| machine.fields_of(&format!("{before}{choice}{after}")))?);
+                self.nested(|machine| machine.fields_of(&format!("{before}{choice}{after}"), fields))?;
             }
-            return Ok(fields);
+            return Ok(());
         }
-        let parts = self.parts(text)?;
-        let separators = self.separators();
-        let (mut fields, mut field) = (Vec::new(), Vec::new());
+        let (parts, before) = (self.parts(text)?, fields.len());
+        if parts.iter().any(|part| part.starts_field || part.splits()) {
+            self.split(parts, fields);
+        } else if !parts.is_empty() {
+            fields.push(joined(parts, &self.at));
+        }
+        self.spend(fields.len() - before)
+    }
+
+    fn split(&self, parts: Vec<Part>, fields: &mut Vec<Word>) {
+        let (separators, mut field) = (self.separators(), Vec::new());
         let mut close = |field: &mut Vec<Part>, even_if_empty: bool| {
             if even_if_empty || !field.is_empty() {
-                fields.push(joined(&mem::take(field), &self.at));
+                fields.push(joined(mem::take(field), &self.at));
             }
         };
         for mut part in parts {
             if mem::take(&mut part.starts_field) {
                 close(&mut field, false);
             }
-            if part.quoted || !part.expanded {
+            if !part.splits() {
                 field.push(part);
                 continue;
             }
-            for piece in part.word.text.split_inclusive(|c| separators.contains(c)) {
-                let text = piece.trim_end_matches(|c| separators.contains(c));
+            for piece in part.word.text.split_inclusive(&separators[..]) {
+                let text = piece.trim_end_matches(&separators[..]);
                 field.extend((!text.is_empty()).then(|| Part::value(derived(&part.word, text), true)));
                 if text.len() < piece.len() {
                     close(&mut field, !piece.ends_with(char::is_whitespace));
@@ -99,8 +114,6 @@ impl<'a> Machine<'a> {
             }
         }
         close(&mut field, false);
-        self.spend(fields.len())?;
-        Ok(fields)
     }
 
     /// Text as written, unless it stands for something that was unknown before it was parsed.
@@ -109,7 +122,7 @@ impl<'a> Machine<'a> {
         Word { unknown: is_unknown.then(|| "what only the cluster knows".into()), ..self.word(text) }
     }
 
-    pub fn separators(&self) -> String {
+    pub fn separators(&self) -> Vec<char> {
         self.state.scalar("IFS").map_or(" \t\n", |word| &word.text).chars().take(MAX_SEPARATORS).collect()
     }
 
@@ -149,8 +162,12 @@ impl<'a> Machine<'a> {
 
     /// A word expanded without splitting.
     pub fn string(&mut self, text: &str) -> Flow<Word> {
+        if is_plain(text) {
+            self.spend_on_text(text.len())?;
+            return Ok(self.literal(text));
+        }
         let parts = self.parts(text)?;
-        Ok(joined(&parts, &self.at))
+        Ok(joined(parts, &self.at))
     }
 
     pub fn parts(&mut self, text: &str) -> Flow<Vec<Part>> {
@@ -182,7 +199,7 @@ impl<'a> Machine<'a> {
                 } else {
                     let mut parts = Vec::new();
                     self.pieces(std::slice::from_ref(piece), true, &mut parts)?;
-                    document.push(joined(&parts, &self.at));
+                    document.push(joined(parts, &self.at));
                     let source = text.get(piece.start_index..piece.end_index).unwrap_or_default();
                     self.at.line = line_after(self.at.line, source.matches('\n').count());
                 }
@@ -248,6 +265,7 @@ impl<'a> Machine<'a> {
     }
 }
 
-fn is_plain(text: &str) -> bool {
-    !text.contains(['$', '`', '"', '\'', '\\', '{', '~'])
+/// Whether a word stands for itself.
+pub fn is_plain(text: &str) -> bool {
+    !text.bytes().any(|byte| matches!(byte, b'$' | b'`' | b'"' | b'\'' | b'\\' | b'{' | b'~'))
 }

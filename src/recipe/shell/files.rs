@@ -9,12 +9,14 @@ use brush_parser::ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as Targ
 use super::machine::{Flow, Machine};
 use super::state::{Stream, first_unknown, text_of, unknown};
 use crate::engine::Word;
+use crate::source::yaml::{self, Node};
 use crate::source::{File, Span};
 
 /// Where the script believes the tree to be, and the folder that it starts in.
 pub const ROOT: &str = "/workspace";
 /// The contents of a larger file count as unknown.
 const LARGEST_KNOWN_FILE: usize = 1 << 20;
+const LONGEST_PATH: usize = 1001;
 
 impl<'a> Machine<'a> {
     pub fn redirected(&mut self, redirects: &[&'a IoRedirect], body: impl FnOnce(&mut Self) -> Flow) -> Flow {
@@ -120,9 +122,19 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// The root of a YAML file. One of the tree is parsed only once.
+    pub fn yaml(&self, path: &str, file: &Arc<File>) -> Option<Node> {
+        if self.state.files.contains_key(&self.absolute(path)) {
+            return Some(yaml::parse(file).ok()?.root);
+        }
+        let root = &self.tree.yaml(&file.path).ok()?.root;
+        // A copy, since a program may add keys to it.
+        Some(root.as_map().map_or_else(|| root.clone(), |map| Node::from_map(map.clone(), &root.at)))
+    }
+
     /// A path that leads to a script from the current folder.
     pub fn path_of(&self, file: &File) -> Word {
-        let is_elsewhere = self.state.folder != ROOT && self.tree.exists(&file.path);
+        let is_elsewhere = *self.state.folder != *ROOT && self.tree.exists(&file.path);
         if is_elsewhere { self.word(format!("{ROOT}/{}", file.path)) } else { self.word(&file.path) }
     }
 
@@ -140,16 +152,20 @@ impl<'a> Machine<'a> {
     }
 
     pub fn absolute(&self, path: &str) -> String {
-        let folder = if path.starts_with('/') { "" } else { &self.state.folder };
-        let mut parts = Vec::new();
+        let folder = if path.starts_with('/') { "" } else { &*self.state.folder };
+        let mut whole = String::with_capacity(folder.len() + path.len() + 2);
         for part in folder.split('/').chain(path.split('/')) {
             match part {
                 "" | "." => {}
-                ".." => _ = parts.pop(),
-                name => parts.push(name),
+                ".." => whole.truncate(whole.rfind('/').unwrap_or(0)),
+                name => whole.extend(["/", name]),
             }
         }
-        let path = format!("/{:.1000}", parts.join("/"));
+        let path = match whole.len() {
+            0 => "/".into(),
+            1..=LONGEST_PATH => whole,
+            _ => whole.chars().take(LONGEST_PATH).collect(),
+        };
         let mounted = self.state.mounts.iter().find_map(|(inside, outside)| {
             let below = path.strip_prefix(inside)?;
             (below.is_empty() || below.starts_with('/')).then(|| format!("{outside}{below}"))

@@ -4,7 +4,7 @@ use std::mem;
 
 use indexmap::IndexMap;
 
-use super::machine::{Flow, Machine, Stop};
+use super::machine::{Flow, Machine, Stop, line_after};
 use super::state::{PLACEHOLDER, Reason, derived, first_unknown, is_opaque};
 use crate::engine::{self, Attachment, Launch, Word};
 use crate::error::Error;
@@ -82,14 +82,15 @@ impl Machine<'_> {
 
     /// What the script exported or changed, and the `NAME=value` words of a wrapper such as `env`.
     fn exported(&self, words: &[Word]) -> IndexMap<String, Word> {
-        let mut env = IndexMap::new();
-        for (name, variable) in self.state.variables.iter().filter(|(_, variable)| variable.exported) {
-            let is_new = |value: &&Word| {
-                self.env.get(&**name).is_none_or(|given| given.text != value.text || given.at != value.at)
-            };
-            env.extend(variable.values.first().filter(is_new).map(|value| (name.to_string(), value.clone())));
-        }
-        env.sort_keys();
+        let changed = self.state.variables.exported().filter_map(|(name, variable)| {
+            let value = variable.values.first()?;
+            let given = self.given.get(name).and_then(|given| given.values.first());
+            let is_new = given.is_none_or(|given| given.text != value.text || given.at != value.at);
+            is_new.then(|| (name.to_string(), value.clone()))
+        });
+        let mut changed: Vec<_> = changed.collect();
+        changed.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let mut env: IndexMap<_, _> = changed.into_iter().collect();
         let wrapper =
             words.iter().take_while(|word| Launch::from_command(std::slice::from_ref(word)).is_none());
         for word in wrapper.take_while(|word| word.text != "serve") {
@@ -104,8 +105,9 @@ impl Machine<'_> {
     fn attach(&mut self, launch: &mut Launch) -> Flow<()> {
         let named = launch.flags.iter().flat_map(|flag| &flag.values).chain(launch.env.values());
         let written = named
-            .map(|word| word.text.clone())
-            .filter(|path| path.contains('.') && self.state.files.contains_key(&self.absolute(path)));
+            .map(|word| &word.text)
+            .filter(|path| path.contains('.') && self.state.files.contains_key(&self.absolute(path)))
+            .cloned();
         for path in written.chain(engine::attachment_paths(launch)).collect::<Vec<_>>() {
             if let Some(contents) = self.known_contents(&path) {
                 self.spend_on_words(&contents)?;
@@ -119,20 +121,12 @@ impl Machine<'_> {
 
     /// Whether evaluation is worth going on with. The benchmark client that follows a launch is not.
     fn may_launch_again(&self) -> bool {
-        let is_code = |line: &&str| !line.trim_start().starts_with('#');
-        let mut rest = self.at.file.text.lines().skip((self.at.line as usize).saturating_sub(1));
-        rest.find(|line| !line.ends_with('\\'));
-        let starts_something = |line: &str| {
-            let words = line.split([' ', '\t', '"', '(']).filter(|text| !text.is_empty());
-            line.trim_end().ends_with(" &")
-                || line.contains("[@]")
-                || Launch::from_command(&words.map(|text| self.word(text)).collect::<Vec<_>>()).is_some()
-        };
-        self.loops > 0
-            || self.children > 0
-            || self.sources.len() > 1
-            || self.first_line > 1
-            || rest.filter(is_code).any(starts_something)
+        if self.loops > 0 || self.children > 0 || self.sources.len() > 1 || self.first_line > 1 {
+            return true;
+        }
+        let Span { file, line } = &self.at;
+        let continued = file.rest_from(*line).lines().take_while(|line| line.ends_with('\\')).count();
+        self.parses.last_start(file, || last_start(&self.at)) > line_after(*line, continued)
     }
 
     /// Settles the launches of the two sides of an unknown condition. The second side's are in place from `start`.
@@ -164,6 +158,19 @@ impl Machine<'_> {
     }
 }
 
+/// The last line of a place's file that may start an engine, or else 0.
+fn last_start(at: &Span) -> u32 {
+    let starts_something = |line: &str| {
+        let words = line.split([' ', '\t', '"', '(']).filter(|text| !text.is_empty());
+        line.trim_end().ends_with(" &")
+            || line.contains("[@]")
+            || Launch::from_command(&words.map(|text| Word::new(text, at)).collect::<Vec<_>>()).is_some()
+    };
+    let lines: Vec<_> = at.file.text.lines().collect();
+    let last = lines.iter().rposition(|line| !line.trim_start().starts_with('#') && starts_something(line));
+    last.map_or(0, |index| line_after(1, index))
+}
+
 /// A word of which nothing is known, where it is neither the model nor a flag's value.
 fn hidden_flags<'w>(launch: &Launch, words: &'w [Word]) -> Option<&'w Word> {
     let is_entry = |end: &usize| Launch::from_command(&words[end.saturating_sub(4)..*end]).is_some();
@@ -174,8 +181,8 @@ fn hidden_flags<'w>(launch: &Launch, words: &'w [Word]) -> Option<&'w Word> {
         let is_switch = SWITCHES.iter().any(|start| name.starts_with(start));
         word.text.starts_with('-') && !name.contains('=') && !is_switch
     };
-    let pairs = words.windows(2).skip(entry_end - usize::from(names_model));
-    pairs.filter(|pair| !awaits_value(&pair[0])).map(|pair| &pair[1]).find(|word| is_opaque(word))
+    let mut pairs = words.windows(2).skip(entry_end - usize::from(names_model));
+    pairs.find(|pair| is_opaque(&pair[1]) && !awaits_value(&pair[0])).map(|pair| &pair[1])
 }
 
 fn undecided(why: &Reason, at: &Span) -> Stop {

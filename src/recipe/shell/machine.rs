@@ -5,11 +5,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use brush_parser::SourceSpan;
+use brush_parser::ast::Program;
 use indexmap::{IndexMap, IndexSet};
 
 use super::files::ROOT;
 use super::parse::{Fault, Parses};
-use super::state::{Reason, State, Status, Stream, Variable};
+use super::state::{Reason, State, Status, Stream};
+use super::variables::{Variable, Variables};
 use crate::engine::{Launch, Word};
 use crate::error::Error;
 use crate::recipe::budget::BYTES_PER_STEP;
@@ -45,7 +47,8 @@ pub struct Waiting<'a> {
 pub struct Machine<'a> {
     pub tree: &'a Tree,
     pub parses: &'a Parses,
-    pub env: &'a IndexMap<String, Word>,
+    /// The variables that the script started with.
+    pub given: Variables,
     pub state: State<'a>,
     pub status: Status,
     pub at: Span,
@@ -85,15 +88,16 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(tree: &'a Tree, parses: &'a Parses, env: &'a IndexMap<String, Word>, at: &Span) -> Self {
+    pub fn new(tree: &'a Tree, parses: &'a Parses, env: &IndexMap<String, Word>, at: &Span) -> Self {
         let exported =
             |word: &Word| Variable { values: vec![word.clone()], exported: true, ..Variable::default() };
-        let variables = env.iter().map(|(name, word)| (name.as_str().into(), Rc::new(exported(word))));
+        let variables: Variables =
+            env.iter().map(|(name, word)| (Rc::from(name.as_str()), Rc::new(exported(word)))).collect();
         Self {
             tree,
             parses,
-            env,
-            state: State { variables: Rc::new(variables.collect()), folder: ROOT.into(), ..State::default() },
+            given: variables.clone(),
+            state: State { variables, folder: ROOT.into(), ..State::default() },
             status: Status::OK,
             at: at.clone(),
             first_line: 1,
@@ -121,16 +125,21 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub fn word(&self, text: impl ToString) -> Word {
-        Word::new(text.to_string(), &self.at)
+    pub fn word(&self, text: impl Into<String>) -> Word {
+        Word::new(text, &self.at)
     }
 
     pub fn go_to(&mut self, place: Option<&SourceSpan>) {
+        if let Some(place) = place {
+            self.go_to_line(place.start.line);
+        }
+    }
+
+    /// A line of the text being evaluated.
+    pub fn go_to_line(&mut self, line: usize) {
         // A launcher builds its commands from many lines, so only the line that runs one is certain.
-        if let Some(place) = place
-            && !(self.in_text && self.state.on_cluster)
-        {
-            self.at.line = line_after(self.first_line, place.start.line.saturating_sub(1));
+        if !(self.in_text && self.state.on_cluster) {
+            self.at.line = line_after(self.first_line, line.saturating_sub(1));
         }
     }
 
@@ -148,7 +157,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn spend_on_words(&mut self, words: &[Word]) -> Flow<()> {
-        self.spend(words.iter().map(|word| 1 + word.text.len() / BYTES_PER_STEP).sum())
+        self.spend(steps_of(words))
     }
 
     pub fn limit(&self, what: &str) -> Stop {
@@ -191,7 +200,11 @@ impl<'a> Machine<'a> {
 
     /// Evaluates text that starts on the current line.
     pub fn evaluate(&mut self, text: &str) -> Flow {
-        let program = self.parsed(self.parses.program(text))?;
+        self.run_program(self.parses.program(text))
+    }
+
+    fn run_program(&mut self, program: &'a Result<Program, Fault>) -> Flow {
+        let program = self.parsed(program)?;
         let (at, outer) = (self.at.clone(), mem::replace(&mut self.first_line, self.at.line));
         let outcome = self.nested(|machine| {
             program.complete_commands.iter().try_fold(Status::OK, |_, list| machine.list(list))
@@ -202,7 +215,7 @@ impl<'a> Machine<'a> {
 
     pub fn source(&mut self, file: &Arc<File>) -> Flow {
         self.spend(file.text.len() / 1024)?;
-        self.frame(Span::new(file, 1), |machine| machine.evaluate(&file.text))
+        self.frame(Span::new(file, 1), |machine| machine.run_program(machine.parses.script(file)))
     }
 
     /// Enters a function or a sourced file, and gathers the paths that `return` from it.
@@ -236,7 +249,7 @@ impl<'a> Machine<'a> {
 
     /// Nothing but output and files outlives a subshell.
     pub fn subshell(&mut self, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        self.spend(self.state.variables.len() / 16)?;
+        self.spend(self.state.variables.count() / 16)?;
         let (saved, outer) = (self.state.clone(), mem::take(&mut self.waiting));
         let mut outcome = body(self);
         for Waiting { state, why, .. } in mem::replace(&mut self.waiting, outer) {
@@ -282,7 +295,7 @@ impl<'a> Machine<'a> {
             Status::Known(_) => return otherwise(self),
             Status::Unknown(why) => why,
         };
-        self.spend(self.state.variables.len() / 8)?;
+        self.spend(self.state.variables.count() / 8)?;
         let (start, at, before) = (self.state.clone(), self.at.clone(), self.launches.len());
         let first = match self.supposing(&why, then) {
             Err(Stop::Done) => Err(self.exit("after its launch")),
@@ -345,18 +358,16 @@ impl<'a> Machine<'a> {
     }
 
     fn merge(&mut self, other: &State<'a>, why: &Reason) -> Flow<()> {
-        let before = self.state.variables.clone();
-        self.state.merge(other, why);
-        if !Rc::ptr_eq(&before, &self.state.variables) {
-            for (name, variable) in self.state.variables.clone().iter() {
-                if !before.get(name).is_some_and(|old| Rc::ptr_eq(old, variable)) {
-                    self.spend_on_words(&variable.values)?;
-                }
-            }
+        for name in self.state.merge(other, why) {
+            self.spend(self.state.variable(&name).map_or(0, |variable| steps_of(&variable.values)))?;
         }
         let streams = self.state.files.values().chain(&self.state.output).chain([&self.state.arguments]);
         self.spend(streams.map(|stream| stream.len()).sum::<usize>() / 8)
     }
+}
+
+fn steps_of(words: &[Word]) -> usize {
+    words.iter().map(|word| 1 + word.text.len() / BYTES_PER_STEP).sum()
 }
 
 pub fn line_after(line: u32, lines: usize) -> u32 {

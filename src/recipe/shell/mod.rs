@@ -25,6 +25,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod variables;
 
 use indexmap::IndexMap;
 

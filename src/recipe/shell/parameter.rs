@@ -4,10 +4,10 @@ use brush_parser::word::{
     Parameter, ParameterExpr as Form, ParameterTestType, ParameterTransformOp, SpecialParameter,
     SubstringMatchKind,
 };
-use regex_lite::Regex;
 
 use super::expand::{Part, joined};
 use super::machine::{Flow, Machine};
+use super::parse::Glob;
 use super::state::{Status, derived, first_unknown, is_opaque, unknown};
 use crate::engine::Word;
 
@@ -31,6 +31,15 @@ const HOST_VARIABLES: [&str; 14] = [
 
 impl<'a> Machine<'a> {
     pub fn parameter(&mut self, form: &'a Form, quoted: bool, parts: &mut Vec<Part>) -> Flow<()> {
+        // Most often a variable is only read, and has a value.
+        if let Form::Parameter { parameter: Parameter::Named(name), indirect: false }
+        | Form::UseDefaultValues { parameter: Parameter::Named(name), indirect: false, .. } = form
+            && let Some(value) = self.state.scalar(name).filter(|value| !value.text.is_empty()).cloned()
+        {
+            self.spend_on_text(value.text.len())?;
+            parts.push(Part::value(value, quoted));
+            return Ok(());
+        }
         let Some((parameter, indirect)) = subject(form) else {
             let names = match form {
                 Form::MemberKeys { variable_name, .. } => self.keys(variable_name),
@@ -41,10 +50,10 @@ impl<'a> Machine<'a> {
         let mut values = self.lookup(parameter)?;
         let mut joins = list_kind(parameter);
         if let Some(name) = values.first().filter(|name| indirect && name.unknown.is_none()) {
-            let target =
-                brush_parser::word::parse_parameter(&format!("{:.64}", name.text), &Default::default())
-                    .map_err(|_| self.exit(format!("`{:.64}` is not a variable's name", name.text)))?;
-            (values, joins) = (self.lookup(&target)?, list_kind(&target));
+            let name = format!("{:.64}", name.text);
+            let target = self.parses.parameter(&name).as_ref();
+            let target = target.map_err(|_| self.exit(format!("`{name}` is not a variable's name")))?;
+            (values, joins) = (self.lookup(target)?, list_kind(target));
         }
         let doubt = first_unknown(&values);
         let is_missing = |test: &ParameterTestType| match test {
@@ -68,7 +77,7 @@ impl<'a> Machine<'a> {
             Form::AssignDefaultValues { test_type, default_value, .. } if is_missing(test_type) => {
                 let mut default = Vec::new();
                 self.operand(default_value, quoted, &mut default)?;
-                values = vec![joined(&default, &self.at)];
+                values = vec![joined(default, &self.at)];
                 self.state.set(&name_of(parameter), values[0].clone());
             }
             Form::IndicateErrorIfNullOrUnset { test_type, error_message, .. } if is_missing(test_type) => {
@@ -93,7 +102,7 @@ impl<'a> Machine<'a> {
             Form::ParameterLength { .. } => {
                 let characters = values.first().map_or(0, |word| word.text.chars().count());
                 let length = if joins.is_some() { values.len() } else { characters };
-                (values, joins) = (vec![Word { unknown: doubt, ..self.word(length) }], None);
+                (values, joins) = (vec![Word { unknown: doubt, ..self.word(length.to_string()) }], None);
             }
             Form::Substring { offset, length, .. } => {
                 if matches!(parameter, Parameter::Special(_)) && joins.is_some() {
@@ -128,7 +137,7 @@ impl<'a> Machine<'a> {
     ) -> Flow<()> {
         self.spend_on_words(&values)?;
         if quoted && joins == Some(true) {
-            let separator: String = self.separators().chars().take(1).collect();
+            let separator: String = self.separators().into_iter().take(1).collect();
             let text = values.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(&separator);
             parts.push(Part::value(Word { unknown: first_unknown(&values), ..self.word(text) }, true));
         } else if values.is_empty() && joins.is_none() {
@@ -166,10 +175,10 @@ impl<'a> Machine<'a> {
                 return Ok(self.state.arguments.to_vec());
             }
             Parameter::Special(SpecialParameter::PositionalParameterCount) => {
-                Some(self.word(self.state.arguments.len()))
+                Some(self.word(self.state.arguments.len().to_string()))
             }
             Parameter::Special(SpecialParameter::LastExitStatus) => Some(match &self.status {
-                Status::Known(code) => self.word(code),
+                Status::Known(code) => self.word(code.to_string()),
                 Status::Unknown(why) => unknown(why, &self.at),
             }),
             Parameter::Special(_) => Some(unknown(&"the state of a process".into(), &self.at)),
@@ -196,7 +205,7 @@ impl<'a> Machine<'a> {
                 variable.values.get(index).or(variable.values.last().filter(|word| is_opaque(word))).cloned()
             }
             (_, "BASH_SOURCE") => self.sources.iter().rev().nth(index).map(|file| self.path_of(file)),
-            (_, "PWD") => Some(self.word(&self.state.folder)),
+            (_, "PWD") => Some(self.word(&*self.state.folder)),
             _ if HOST_VARIABLES.contains(&name) => {
                 Some(unknown(&format!("the host's `{name}`").into(), &self.at))
             }
@@ -223,7 +232,7 @@ impl<'a> Machine<'a> {
         let Some(variable) = self.state.variable(name) else { return Vec::new() };
         match &variable.keys {
             Some(keys) => keys.iter().map(|key| self.word(key)).collect(),
-            None => (0..variable.values.len()).map(|index| self.word(index)).collect(),
+            None => (0..variable.values.len()).map(|index| self.word(index.to_string())).collect(),
         }
     }
 
@@ -264,7 +273,7 @@ impl<'a> Machine<'a> {
         let cuts = || text.char_indices().map(|(index, _)| index).chain([text.len()]);
         let first = text.chars().next().map_or(0, char::len_utf8);
         let mut doubt = None;
-        let mut glob = |machine: &mut Self, pattern: Option<&str>| -> Flow<&'a Regex> {
+        let mut glob = |machine: &mut Self, pattern: Option<&str>| -> Flow<&'a Glob> {
             let pattern = machine.pattern(pattern.unwrap_or_default())?;
             doubt = pattern.unknown;
             // Each of the text's prefixes or suffixes is tried, and most fail early.
@@ -290,7 +299,7 @@ impl<'a> Machine<'a> {
                     .into()
             }
             Form::ReplaceSubstring { pattern, replacement, match_kind, .. } => {
-                let whole = glob(self, Some(pattern))?.as_str();
+                let whole = glob(self, Some(pattern))?.regex.as_str();
                 let replacement = self.string(replacement.as_deref().unwrap_or_default())?;
                 self.spend_on_text(text.len().saturating_mul(replacement.text.len()))?;
                 doubt = doubt.or(replacement.unknown);

@@ -1,15 +1,16 @@
 //! Parses text once, and only after checking that it cannot exhaust the parser's stack or time.
 
-use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::thread;
 
 use brush_parser::ast::{ArithmeticExpr, Program};
-use brush_parser::word::{self, WordPieceWithSource};
+use brush_parser::word::{self, Parameter, WordPieceWithSource};
 use brush_parser::{ParseError, ParserOptions, Token, TokenizerError, arithmetic, pattern};
-use elsa::sync::FrozenMap;
-use foldhash::fast::RandomState;
 use regex_lite::{Regex, RegexBuilder};
+use wildmatch::WildMatch;
+
+use crate::source::{File, Memo};
 
 const MAX_SCRIPT_BYTES: usize = 1 << 20;
 const MAX_BRACKETS: usize = 20_000;
@@ -29,38 +30,57 @@ pub struct Fault {
 
 type Parsed<T> = Result<T, Fault>;
 
-/// By a quick hash of the text, since a whole library is looked up each time it is sourced.
-struct Cache<T>(FrozenMap<u64, Box<(String, Parsed<T>)>>, RandomState);
+type Cache<T> = Memo<Parsed<T>>;
+/// By path, so that a library is not hashed whole each time it is sourced. A script may write another file there.
+type FileCache<T> = Memo<(Arc<File>, T)>;
 
-impl<T> Default for Cache<T> {
-    fn default() -> Self {
-        Self(FrozenMap::new(), RandomState::default())
+/// A shell pattern.
+pub struct Glob {
+    /// Must match the whole text.
+    pub regex: Regex,
+    /// The same, and far quicker, for a pattern with no more than `*` and `?`.
+    simple: Option<WildMatch>,
+}
+
+impl Glob {
+    pub fn is_match(&self, text: &str) -> bool {
+        self.simple.as_ref().map_or_else(|| self.regex.is_match(text), |simple| simple.matches(text))
     }
 }
 
 #[derive(Default)]
 pub struct Parses {
+    scripts: FileCache<Parsed<Program>>,
+    last_starts: FileCache<u32>,
+    parameters: Cache<Parameter>,
     programs: Cache<Program>,
     words: Cache<Vec<WordPieceWithSource>>,
     documents: Cache<Vec<WordPieceWithSource>>,
     expressions: Cache<ArithmeticExpr>,
-    globs: Cache<Regex>,
+    globs: Cache<Glob>,
     regexes: Cache<Regex>,
 }
 
 impl Parses {
+    pub fn script(&self, file: &Arc<File>) -> &Parsed<Program> {
+        let parse = || (file.clone(), with_room(&file.text, || parse_program(&file.text)));
+        let (known, program) = self.scripts.get(&file.path, parse);
+        if Arc::ptr_eq(known, file) { program } else { self.program(&file.text) }
+    }
+
+    /// The last line of a file that may start an engine, as `find` gives it.
+    pub fn last_start(&self, file: &Arc<File>, find: impl Fn() -> u32) -> u32 {
+        let (known, line) = self.last_starts.get(&file.path, || (file.clone(), find()));
+        if Arc::ptr_eq(known, file) { *line } else { find() }
+    }
+
     pub fn program(&self, text: &str) -> &Parsed<Program> {
-        cached(&self.programs, text, || {
-            check_brackets(text, MAX_BRACKET_DEPTH)?;
-            let options = ParserOptions::default();
-            let tokens = brush_parser::uncached_tokenize_str(text, &options.tokenizer_options())
-                .map_err(|cause| unfinished(text, &cause))?;
-            check_blocks(&tokens)?;
-            check_descriptors(&tokens)?;
-            brush_parser::parse_tokens(&tokens, &options).map_err(|error| match error {
-                ParseError::ParsingNear(place) => Fault { line: place.line, cause: "syntax error".into() },
-                other => Fault { line: text.lines().count(), cause: other.to_string() },
-            })
+        cached(&self.programs, text, || parse_program(text))
+    }
+
+    pub fn parameter(&self, text: &str) -> &Parsed<Parameter> {
+        cached(&self.parameters, text, || {
+            word::parse_parameter(text, &ParserOptions::default()).map_err(fault)
         })
     }
 
@@ -86,18 +106,31 @@ impl Parses {
         })
     }
 
-    /// A shell pattern, as a regular expression that must match the whole text.
-    pub fn glob(&self, text: &str) -> &Parsed<Regex> {
+    pub fn glob(&self, text: &str) -> &Parsed<Glob> {
         cached(&self.globs, text, || {
             check_expression(text)?;
             let body = pattern::pattern_to_regex_str(text, true).map_err(fault)?;
-            compile(&format!("^(?s:{body})$"))
+            let simple = (!text.contains(['\\', '[', '('])).then(|| WildMatch::new(text));
+            Ok(Glob { regex: compile(&format!("^(?s:{body})$"))?, simple })
         })
     }
 
     pub fn regex(&self, text: &str) -> &Parsed<Regex> {
         cached(&self.regexes, text, || compile(text))
     }
+}
+
+fn parse_program(text: &str) -> Parsed<Program> {
+    check_brackets(text, MAX_BRACKET_DEPTH)?;
+    let options = ParserOptions::default();
+    let tokens = brush_parser::uncached_tokenize_str(text, &options.tokenizer_options())
+        .map_err(|cause| unfinished(text, &cause))?;
+    check_blocks(&tokens)?;
+    check_descriptors(&tokens)?;
+    brush_parser::parse_tokens(&tokens, &options).map_err(|error| match error {
+        ParseError::ParsingNear(place) => Fault { line: place.line, cause: "syntax error".into() },
+        other => Fault { line: text.lines().count(), cause: other.to_string() },
+    })
 }
 
 /// The text ends inside a quote or a here-document.
@@ -125,19 +158,9 @@ fn fault(cause: impl ToString) -> Fault {
 fn cached<'a, T: Send>(
     cache: &'a Cache<T>,
     text: &str,
-    parse: impl Fn() -> Parsed<T> + Sync,
+    parse: impl FnOnce() -> Parsed<T> + Send,
 ) -> &'a Parsed<T> {
-    let Cache(parses, hasher) = cache;
-    let mut key = hasher.hash_one(text);
-    loop {
-        let (known, parsed) = parses
-            .get(&key)
-            .unwrap_or_else(|| parses.insert(key, Box::new((text.into(), with_room(text, &parse)))));
-        if known == text {
-            return parsed;
-        }
-        key = key.wrapping_add(1);
-    }
+    cache.get(text, || with_room(text, parse))
 }
 
 /// Quotes can hide nesting from the checks, so long text gets a stack that fits all its brackets nested.

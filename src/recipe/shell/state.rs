@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use brush_parser::ast::FunctionBody;
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
+use super::variables::{Variable, Variables};
 use crate::engine::Word;
 use crate::source::Span;
 
@@ -38,7 +40,17 @@ pub fn first_unknown<'w>(words: impl IntoIterator<Item = &'w Word>) -> Option<Re
 }
 
 pub fn text_of(stream: &[Word]) -> String {
-    stream.iter().map(|word| word.text.as_str()).collect()
+    let mut text = String::with_capacity(stream.iter().map(|word| word.text.len()).sum());
+    text.extend(stream.iter().map(|word| word.text.as_str()));
+    text
+}
+
+/// The name of a program, without its folder.
+pub fn program(word: &Word) -> &str {
+    word.text
+        .bytes()
+        .rposition(|byte| byte == b'/')
+        .map_or(word.text.as_str(), |slash| &word.text[slash + 1..])
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,16 +79,6 @@ impl Status {
     }
 }
 
-/// A scalar is an array of one; a name that is declared but not set is an array of none.
-#[derive(Clone, Default)]
-pub struct Variable {
-    pub values: Vec<Word>,
-    /// The key of each value of an associative array.
-    pub keys: Option<Vec<String>>,
-    pub exported: bool,
-    pub integer: bool,
-}
-
 #[derive(Clone)]
 pub struct Function<'a> {
     pub body: &'a FunctionBody,
@@ -86,17 +88,17 @@ pub struct Function<'a> {
 /// Cheap to copy, since every subshell and unknown condition copies it.
 #[derive(Clone, Default)]
 pub struct State<'a> {
-    pub variables: Rc<HashMap<Rc<str>, Rc<Variable>>>,
+    pub variables: Variables,
     pub functions: Rc<HashMap<&'a str, Function<'a>>>,
     /// What `local` hid in the running function.
     pub hidden: Vec<(Rc<str>, Option<Rc<Variable>>)>,
     pub arguments: Rc<Vec<Word>>,
     /// By absolute path.
-    pub files: Rc<IndexMap<String, Rc<Stream>>>,
+    pub files: Rc<IndexMap<String, Rc<Stream>, RandomState>>,
     /// Standard output, while something captures it.
     pub output: Option<Rc<Stream>>,
     pub input: Option<Rc<Stream>>,
-    pub folder: String,
+    pub folder: Rc<str>,
     pub exit_on_error: bool,
     pub exit_on_unset: bool,
     pub export_all: bool,
@@ -120,7 +122,7 @@ impl State<'_> {
     }
 
     pub fn entry(&mut self, name: &str) -> &mut Variable {
-        let variable = Rc::make_mut(Rc::make_mut(&mut self.variables).entry(name.into()).or_default());
+        let variable = self.variables.entry(name);
         variable.exported |= self.export_all;
         variable
     }
@@ -133,34 +135,15 @@ impl State<'_> {
         }
     }
 
-    pub fn restore(&mut self, name: Rc<str>, variable: Option<Rc<Variable>>) {
-        let variables = Rc::make_mut(&mut self.variables);
-        match variable {
-            Some(variable) => variables.insert(name, variable),
-            None => variables.remove(&name),
-        };
-    }
-
-    /// Keeps what both paths agree on; the rest is unknown because of `why`.
-    pub fn merge(&mut self, other: &Self, why: &Reason) {
+    /// Keeps what both paths agree on; the rest is unknown because of `why`. Gives the variables that differed.
+    pub fn merge(&mut self, other: &Self, why: &Reason) -> Vec<Rc<str>> {
         self.unread = self.unread.take().or(other.unread.clone());
         let blurs = self.on_cluster;
-        if !Rc::ptr_eq(&self.variables, &other.variables) {
-            let variables = Rc::make_mut(&mut self.variables);
-            for name in other.variables.keys() {
-                if !variables.contains_key(name) {
-                    variables.insert(name.clone(), Rc::default());
-                }
-            }
-            let unset = Rc::default();
-            for (name, ours) in variables {
-                let theirs = other.variables.get(name).unwrap_or(&unset);
-                if !Rc::ptr_eq(ours, theirs) {
-                    let ours = Rc::make_mut(ours);
-                    ours.values = merge_words(&ours.values, &theirs.values, why, blurs);
-                    ours.exported |= theirs.exported;
-                }
-            }
+        let (differing, unset) = (self.variables.differences(&other.variables), Variable::default());
+        for name in &differing {
+            let (ours, theirs) = (self.variables.entry(name), other.variable(name).unwrap_or(&unset));
+            ours.values = merge_words(&ours.values, &theirs.values, why, blurs);
+            ours.exported |= theirs.exported;
         }
         if !Rc::ptr_eq(&self.functions, &other.functions) {
             Rc::make_mut(&mut self.functions).extend(other.functions.iter().map(|(k, v)| (*k, v.clone())));
@@ -178,6 +161,7 @@ impl State<'_> {
         if let (Some(ours), Some(theirs)) = (&mut self.output, &other.output) {
             merge_shared(ours, theirs, why, blurs);
         }
+        differing
     }
 }
 

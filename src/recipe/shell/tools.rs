@@ -75,7 +75,7 @@ impl Machine<'_> {
             }
         };
         if matches!(program, "echo" | "printf") && self.said.len() < 1000 {
-            self.said.push_str(&text_of(&output));
+            self.said.extend(output.iter().map(|word| word.text.as_str()));
         }
         self.print(output).map(Some)
     }
@@ -84,7 +84,7 @@ impl Machine<'_> {
         let arguments = arguments.strip_prefix(&["--"]).unwrap_or(arguments);
         let name = |path: &str| path.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_owned();
         Ok(match (program, arguments) {
-            ("pwd", _) => Some(self.state.folder.clone()),
+            ("pwd", _) => Some(self.state.folder.to_string()),
             ("realpath", [path]) | ("readlink", ["-f", path]) => Some(self.absolute(path)),
             ("dirname", [path]) => Some(match path.trim_end_matches('/').rsplit_once('/') {
                 Some(("", _)) => "/".into(),
@@ -109,7 +109,7 @@ impl Machine<'_> {
         let is_option = |word: &&Word| matches!(&*word.text, "-n" | "-e" | "-ne" | "-en");
         let (options, words) = arguments.split_at(arguments.iter().take_while(is_option).count());
         let has = |letter| options.iter().any(|option| option.text.contains(letter));
-        let mut output = Vec::new();
+        let mut output = Vec::with_capacity(2 * words.len());
         for word in words {
             output.extend((!output.is_empty()).then(|| derived(word, " ")));
             output.push(if has('e') { derived(word, unescape(&word.text)) } else { word.clone() });
@@ -150,7 +150,7 @@ impl Machine<'_> {
         match outcome {
             awk::Outcome::Exit(code) => Ok(Some(Status::Known(code))),
             awk::Outcome::Print { format, values } => {
-                let values: Vec<_> = values.iter().map(|value| self.word(value)).collect();
+                let values: Vec<_> = values.iter().map(|value| self.word(value.to_string())).collect();
                 let output = self.printf(&self.word(format), &values)?;
                 self.print(output).map(Some)
             }
@@ -174,6 +174,7 @@ fn formatted(shape: &str, kind: char, value: &str) -> Option<String> {
     };
     let columns = size(width);
     Some(match width.chars().next() {
+        None => text,
         Some('-') => format!("{text:<columns$}"),
         Some('0') => format!("{text:0>columns$}"),
         _ => format!("{text:>columns$}"),
@@ -181,7 +182,7 @@ fn formatted(shape: &str, kind: char, value: &str) -> Option<String> {
 }
 
 pub fn unescape(text: &str) -> String {
-    let (mut plain, mut characters) = (String::new(), text.chars());
+    let (mut plain, mut characters) = (String::with_capacity(text.len()), text.chars());
     while let Some(c) = characters.next() {
         match (c == '\\').then(|| characters.next()).flatten() {
             Some('n') => plain.push('\n'),

@@ -1,5 +1,7 @@
 //! The launchers in `runners/`. They are mostly cluster set-up, so most rows need only their naming habits.
 
+use std::collections::HashSet;
+
 use crate::recipe::clusters::Clusters;
 use crate::source::Tree;
 
@@ -17,6 +19,8 @@ pub struct Launcher {
     copies: Vec<String>,
     /// Its lines that name a script after the precision.
     namings: Vec<String>,
+    /// Each `X` of a `/X/d`, by which `sed` deletes lines.
+    deleted: HashSet<String>,
     pub starts_container: bool,
 }
 
@@ -57,6 +61,9 @@ impl Launcher {
     fn new(name: &str, path: &str, text: &str) -> Self {
         let lines = || text.lines().filter(|line| !line.trim_start().starts_with('#'));
         let (code, joined) = (lines().collect::<Vec<_>>().join("\n"), text.replace("\\\n", " "));
+        let pieces: Vec<_> = code.split('/').skip(1).collect();
+        let deleted =
+            pieces.windows(2).filter(|pair| pair[1].starts_with('d')).map(|pair| pair[0].into()).collect();
         Self {
             name: name.into(),
             path: path.into(),
@@ -66,6 +73,7 @@ impl Launcher {
                 .map(String::from)
                 .collect(),
             namings: lines().filter(|line| line.contains(NAMING)).map(String::from).collect(),
+            deleted,
             starts_container: code.contains("docker run"),
             code,
         }
@@ -73,6 +81,10 @@ impl Launcher {
 
     pub fn mentions(&self, words: &str) -> bool {
         self.code.contains(words)
+    }
+
+    pub fn deletes(&self, name: &str) -> bool {
+        self.deleted.contains(name)
     }
 
     /// What follows `<prefix>_<precision>_` in the names of the scripts it tries, in order.

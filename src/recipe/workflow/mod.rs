@@ -13,8 +13,8 @@ use std::sync::Arc;
 pub use self::launcher::Launchers;
 use super::master::Row;
 use crate::deployment::Scenario;
+use crate::source::Tree;
 use crate::source::yaml::Document;
-use crate::source::{File, Tree};
 pub use multi_node::resolve as multi_node;
 pub use single_node::resolve as single_node;
 
@@ -27,33 +27,35 @@ const EVAL_LENGTHS: (Option<u32>, Option<u32>) = (Some(8192), Some(1024));
 /// The checkout's CI, where it has one. Without it, the newest known behaviour is assumed.
 pub struct Workflows {
     template: Option<Arc<Document>>,
-    generator: Option<Arc<File>>,
+    evaluates_agentic: bool,
+    evaluates_fixed: bool,
+    /// The tokens that `MAX_MODEL_LEN` allows beyond a request's own.
+    length_margin: u32,
 }
 
 impl Workflows {
     pub fn read(tree: &Tree, home: &str) -> Self {
         let generator = GENERATORS.iter().find_map(|path| tree.read(&Tree::join(home, path).ok()?).ok());
-        Self { template: tree.yaml(TEMPLATE).ok(), generator }
+        let text = generator.as_ref().map(|generator| generator.text.as_str());
+        let margin = text.and_then(|text| {
+            let (_, rest) = text.split_once("isl + osl + ")?;
+            rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+        });
+        Self {
+            template: tree.yaml(TEMPLATE).ok(),
+            evaluates_agentic: text.is_none_or(|text| {
+                text.contains("include_agentic") && !text.contains("AGENTIC_EVALS_DISABLED = True")
+            }),
+            evaluates_fixed: text.is_none_or(|text| text.contains("mark_eval_entries")),
+            length_margin: margin.unwrap_or(256),
+        }
     }
 
     /// Whether an eval job can be started for this row. By default only some of its concurrencies get one.
     pub fn evaluates(&self, row: &Row) -> bool {
-        let Some(generator) = &self.generator else {
-            return row.scenario == Scenario::Agentic || (row.isl, row.osl) == EVAL_LENGTHS;
-        };
-        let says = |words| generator.text.contains(words);
         match row.scenario {
-            Scenario::Agentic => says("include_agentic") && !says("AGENTIC_EVALS_DISABLED = True"),
-            Scenario::Fixed => says("mark_eval_entries") && (row.isl, row.osl) == EVAL_LENGTHS,
+            Scenario::Agentic => self.evaluates_agentic,
+            Scenario::Fixed => self.evaluates_fixed && (row.isl, row.osl) == EVAL_LENGTHS,
         }
-    }
-
-    /// The tokens that `MAX_MODEL_LEN` allows beyond a request's own.
-    fn length_margin(&self) -> u32 {
-        let margin = self.generator.as_ref().and_then(|generator| {
-            let (_, rest) = generator.text.split_once("isl + osl + ")?;
-            rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-        });
-        margin.unwrap_or(256)
     }
 }

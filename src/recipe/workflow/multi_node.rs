@@ -51,7 +51,7 @@ fn from_recipe(checkout: &Checkout, sweep: &Sweep, row: &Row, reference: &Word) 
         let mut eval = job.read(own.unwrap_or(reference), injects).status;
         if let Status::Resolved(pools) = &mut eval {
             // Some launchers delete a variable's line from the recipe with `sed` before an eval job.
-            let deleted = |name: &str| job.launcher_mentions(&format!("/{name}/d"));
+            let deleted = |name: &str| job.launchers.iter().any(|launcher| launcher.deletes(name));
             pools.iter_mut().for_each(|pool| pool.launch.env.retain(|name, _| !deleted(name)));
         }
         outcome.set_eval(eval);

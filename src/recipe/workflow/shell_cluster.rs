@@ -82,15 +82,17 @@ fn takes_other_role(launch: &Launch, role: Role) -> bool {
 
 /// Points each flag at the line of YAML that it came from, which is lost when a command is passed on as text.
 fn place(launch: &mut Launch, role: Role, looked_up: &[(String, Word)]) {
+    let looked_up: Vec<_> = (looked_up.iter())
+        .map(|(key, word)| (key.replace('_', "-"), word.text.replace('\n', " ") + " ", word))
+        .collect();
     for flag in &mut launch.flags {
         let (value, written) = (flag.text(), format!("--{} {} ", flag.name, flag.text()).replace("  ", " "));
-        let mut sources = looked_up.iter().filter(|(key, word)| {
-            (key.replace('_', "-") == flag.name && word.text == value)
-                || (word.text.replace('\n', " ") + " ").contains(&written)
-        });
+        let mut sources = looked_up
+            .iter()
+            .filter(|(key, line, word)| (*key == flag.name && word.text == value) || line.contains(&written));
         // Prefill's settings are read before decode's.
         let source = if role == Role::Decode { sources.next_back() } else { sources.next() };
-        if let Some((_, word)) = source {
+        if let Some((_, _, word)) = source {
             flag.at = word.at.clone();
             flag.values.iter_mut().for_each(|value| value.at = word.at.clone());
         }

@@ -1,7 +1,7 @@
 //! A single-node row, served by the shell script that its launcher names after it.
 
 use super::launcher::Launcher;
-use super::variables;
+use super::variables::{Job, Variables};
 use crate::deployment::{Role, Scenario};
 use crate::error::{Error, Result};
 use crate::recipe::checkout::Checkout;
@@ -17,15 +17,17 @@ pub fn resolve<'a>(
 ) -> impl Iterator<Item = Outcome> + 'a {
     let script = locate(checkout, sweep, row);
     let mut runaway: Option<Outcome> = None;
+    let mut variables = None;
     let point = move |conc: &u32| {
         let (launcher, path) = match (&script, &runaway) {
             (_, Some(outcome)) => return outcome.clone(),
             (Ok(found), None) => found,
             (Err(status), None) => return Outcome::new(None, status.clone()),
         };
-        let read = |eval| {
-            let job = variables::Job { sweep, row, launcher, conc: *conc, eval };
-            served(checkout, path, &job).unwrap_or_else(|status| Outcome::new(Some(path.clone()), status))
+        let mut read = |eval| {
+            let job = Job { sweep, row, launcher, conc: *conc, eval };
+            served(checkout, path, &job, &mut variables)
+                .unwrap_or_else(|status| Outcome::new(Some(path.clone()), status))
         };
         let mut outcome = read(false);
         if outcome.pins_acceptance() && checkout.workflows.evaluates(row) {
@@ -40,15 +42,22 @@ pub fn resolve<'a>(
     row.concs.iter().map(point)
 }
 
-fn served(checkout: &Checkout, path: &str, job: &variables::Job) -> Resolution<Outcome> {
+/// `variables` are those of the row's previous job, if there was one.
+fn served(
+    checkout: &Checkout,
+    path: &str,
+    job: &Job,
+    variables: &mut Option<Variables>,
+) -> Resolution<Outcome> {
     let at = &job.row.at;
     let shape = job.row.shape(Role::Aggregated);
     let shape =
         shape.ok_or_else(|| Error::at(at, "a row with `prefill` or `decode` needs `multinode: true`"))?;
     checkout.tree.read(path).map_err(|error| error.or_at(at))?;
-    let variables = job.variables(&checkout.workflows, shape);
+    let variables = variables.get_or_insert_with(|| job.variables(&checkout.workflows, shape));
+    job.take_over(variables);
     let shell::Evaluation { launches, guesses, .. } =
-        checkout.scripts.launches(path, &variables, &checkout.budget)?;
+        checkout.scripts.launches(path, variables, &checkout.budget)?;
     let [launch] = <[_; 1]>::try_from(launches).map_err(|launches| {
         Status::Skipped(format!(
             "the script starts {} engines, and how they share GPUs is not known",

@@ -10,7 +10,7 @@ use crate::recipe::Shape;
 use crate::recipe::master::{Row, Sweep};
 use crate::source::yaml::Node;
 
-type Variables = IndexMap<String, Word>;
+pub type Variables = IndexMap<String, Word>;
 
 pub struct Job<'a> {
     pub sweep: &'a Sweep,
@@ -39,6 +39,18 @@ impl Job<'_> {
             variables.retain(|name, _| self.launcher.mentions(name));
         }
         variables
+    }
+
+    /// Turns the variables of another job of the same row into this one's.
+    pub fn take_over(&self, variables: &mut Variables) {
+        let (conc, eval) = (self.conc.to_string(), self.eval.to_string());
+        for (name, text) in
+            [("EXP_NAME", self.name()), ("CONC", conc), ("RUN_EVAL", eval.clone()), ("EVAL_ONLY", eval)]
+        {
+            if let Some(word) = variables.get_mut(name) {
+                word.text = text;
+            }
+        }
     }
 
     /// Those of a multi-node job that serves these concurrencies. The row's own settings come last.
@@ -75,22 +87,29 @@ impl Job<'_> {
         variables
     }
 
+    fn stated(&self, key: &str) -> Option<&Node> {
+        [&self.row.node, &self.row.block, &self.sweep.entry].into_iter().find_map(|node| node.get(key))
+    }
+
+    fn name(&self) -> String {
+        format!("{}_conc{}", self.stated("model-prefix").map(Node::to_text).unwrap_or_default(), self.conc)
+    }
+
     fn inputs(&self, workflows: &Workflows, shape: &Shape) -> Variables {
         let Self { sweep, row, .. } = self;
         let agentic = row.scenario == Scenario::Agentic;
-        let stated =
-            |key: &str| [&row.node, &row.block, &sweep.entry].into_iter().find_map(|node| node.get(key));
+        let stated = |key: &str| self.stated(key);
         let written = |key: &str| stated(key).map(Node::to_text).unwrap_or_default();
         let either = |yes: &str, no: &str| if agentic { yes } else { no }.to_owned();
         let (isl, osl) = (row.isl.unwrap_or(0), row.osl.unwrap_or(0));
         let max_len =
-            if agentic { 0 } else { isl.saturating_add(osl).saturating_add(workflows.length_margin()) };
+            if agentic { 0 } else { isl.saturating_add(osl).saturating_add(workflows.length_margin) };
         let conc_key = if stated("conc-list").is_some() { "conc-list" } else { "conc-start" };
         let backend = stated("kv-offload-backend").filter(|backend| backend.as_map().is_some());
         let mut values = vec![
             ("MODEL", "model", sweep.model.clone()),
             ("MODEL_PREFIX", "model-prefix", written("model-prefix")),
-            ("EXP_NAME", "model-prefix", format!("{}_conc{}", written("model-prefix"), self.conc)),
+            ("EXP_NAME", "model-prefix", self.name()),
             ("IMAGE", "image", written("image")),
             ("FRAMEWORK", "framework", sweep.framework.clone()),
             ("PRECISION", "precision", written("precision")),

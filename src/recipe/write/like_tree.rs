@@ -156,7 +156,7 @@ fn typed(value: &str, old: Option<&Node>) -> Value {
 
 /// The override that turns `base` into `whole`. Null deletes.
 pub fn difference(base: &Map, whole: &Map) -> Map {
-    let mut changes = Map::new();
+    let mut changes = Map::default();
     for (key, new) in whole {
         let old = base.get(key).map(|old| &old.node);
         if old.is_some_and(|old| old.to_json() == new.node.to_json()) {

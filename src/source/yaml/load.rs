@@ -197,7 +197,7 @@ impl<'a> Loader<'a> {
     }
 
     fn entries(&mut self, depth: usize) -> Result<Map> {
-        let (mut merged, mut own) = (Map::new(), Map::new());
+        let (mut merged, mut own) = (Map::default(), Map::default());
         loop {
             let (event, key_at) = self.next()?;
             if event == Event::MappingEnd {
@@ -219,10 +219,10 @@ impl<'a> Loader<'a> {
                 merge_into(&mut merged, &node, &key_at)?;
                 continue;
             }
-            let (name, later) = (key.to_text(), Entry { key_at, node });
-            if let Some(earlier) = own.insert(name.clone(), later.clone())
+            if let (index, Some(earlier)) = own.insert_full(key.to_text(), Entry { key_at, node })
                 && self.repeated.len() < LISTED_REPEATS
             {
+                let (name, later) = (key.to_text(), own[index].clone());
                 let differs = earlier.node.to_json() != later.node.to_json()
                     && earlier.node.to_text() != later.node.to_text();
                 self.repeated.push(RepeatedKey { name, earlier, later, differs });

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use crate::error::{Error, Result};
 use crate::source::Span;
 
-pub type Map = IndexMap<String, Entry>;
+pub type Map = IndexMap<String, Entry, foldhash::fast::RandomState>;
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -79,7 +79,7 @@ impl Node {
 
     /// Null counts as an empty mapping. Here and below, `name` is what an error calls the value.
     pub fn map(&self, name: &str) -> Result<&Map> {
-        static EMPTY: LazyLock<Map> = LazyLock::new(Map::new);
+        static EMPTY: LazyLock<Map> = LazyLock::new(Map::default);
         self.as_map().or(self.is_null().then(|| &*EMPTY)).ok_or_else(|| self.expected(name, "a mapping"))
     }
 
@@ -135,6 +135,9 @@ impl Node {
 
     /// A string as it is, and anything else as JSON.
     pub fn to_text(&self) -> String {
+        if let Some(text) = self.as_str() {
+            return text.into();
+        }
         match self.to_json() {
             serde_json::Value::String(text) => text,
             other => other.to_string(),

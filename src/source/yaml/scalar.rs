@@ -15,6 +15,9 @@ pub fn resolve(text: &str) -> Value {
 
 fn number(text: &str) -> Option<Value> {
     let body = text.strip_prefix(['-', '+']).unwrap_or(text);
+    if !starts_with_digit(body) && !body.starts_with('.') {
+        return None;
+    }
     let sign = if text.starts_with('-') { -1 } else { 1 };
     let signed = body.len() < text.len();
     let whole = integer(body).map(|number| Value::Int(sign * number));

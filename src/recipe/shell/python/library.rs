@@ -4,7 +4,7 @@ use super::syntax::Expression;
 use super::{Halt, Python, Run};
 use crate::engine::Word;
 use crate::recipe::shell::PLACEHOLDER;
-use crate::source::yaml::{self, Node, Value};
+use crate::source::yaml::{Node, Value};
 
 pub fn truth(node: &Node) -> bool {
     match &node.value {
@@ -176,7 +176,7 @@ impl Python<'_, '_> {
 
     /// Without what is unknown, so that a formula which needs it cannot be evaluated.
     fn environment(&mut self) -> Run {
-        let exported = self.machine.state.variables.iter().filter(|(_, variable)| variable.exported);
+        let exported = self.machine.state.variables.exported();
         let known = exported.filter_map(|(name, variable)| {
             let word = variable.values.first().filter(|word| word.unknown.is_none())?;
             Some((name.to_string(), self.node(Value::Text(word.text.as_str().into()))))
@@ -189,7 +189,7 @@ impl Python<'_, '_> {
     fn load(&mut self, path: &str) -> Run {
         let file = self.machine.script(path).ok_or(Halt::Unread)?;
         self.spend(file.text.len())?;
-        Ok(yaml::parse(&file).map_err(|_| Halt::Unread)?.root.clone())
+        self.machine.yaml(path, &file).ok_or(Halt::Unread)
     }
 }
 

@@ -171,7 +171,9 @@ impl<'p> Python<'p, '_> {
                 list.iter().try_for_each(|item| shown(item).map(drop))?;
                 Ok(python.node(Value::List(list.into())))
             }
-            Expression::Map(entries) if entries.is_empty() => Ok(python.node(Value::Map(Map::new().into()))),
+            Expression::Map(entries) if entries.is_empty() => {
+                Ok(python.node(Value::Map(Map::default().into())))
+            }
             Expression::Operation(operator, operands) => python.operate(operator, operands),
             Expression::Map(_) | Expression::Attribute(..) => Err(Halt::Unread),
         })
