@@ -16,6 +16,12 @@ inputs:
   sarif-file:
     description: Where to write a SARIF log. Empty writes none
     default: ""
+  binary:
+    description: A sweepcast to run, as a path or a name on PATH. Empty downloads the release's, or builds one
+    default: ""
+  token:
+    description: A token that can read the releases of the action's repository
+    default: ${{ github.token }}
 outputs:
   summary:
     description: The Markdown summary, for a comment
@@ -23,20 +29,31 @@ outputs:
 runs:
   using: composite
   steps:
+    - id: find
+      name: Look for a built binary
+      shell: bash
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+        INPUT_BINARY: ${{ inputs.binary }}
+        GH_TOKEN: ${{ inputs.token }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/find.sh"
     - id: source
       name: Identify the source
+      if: steps.find.outputs.binary == ''
       shell: bash
       working-directory: ${{ github.action_path }}
       run: |
         hash=$(find Cargo.toml Cargo.lock build.rs src models data -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "hash=$hash" >> "$GITHUB_OUTPUT"
     - id: cache
+      if: steps.find.outputs.binary == ''
       uses: actions/cache@v4
       with:
         path: ${{ runner.temp }}/sweepcast/bin
         key: sweepcast-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
     - name: Build
-      if: steps.cache.outputs.cache-hit != 'true'
+      if: steps.find.outputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       # Away from the pull request's files, whose cargo and rustup settings could run code.
       working-directory: ${{ github.action_path }}
@@ -45,7 +62,7 @@ runs:
       name: Check
       shell: bash
       env:
-        SWEEPCAST: ${{ runner.temp }}/sweepcast/bin/sweepcast
+        SWEEPCAST: ${{ steps.find.outputs.binary || format('{0}/sweepcast/bin/sweepcast', runner.temp) }}
         INPUT_PATH: ${{ inputs.path }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_CONFIG: ${{ inputs.config }}

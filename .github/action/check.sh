@@ -21,12 +21,6 @@ if ((status > 1)); then
   head -n 20 "$scratch/errors" | cut -c 1-2000 | sed 's/^/    /' >> "$summary"
 else
   "${check[@]}" --format=markdown > "$summary" || (($? == 1))
-  if [[ -n ${INPUT_SARIF_FILE:-} ]]; then
-    "${check[@]}" --format=sarif > "$scratch/log.sarif" || (($? == 1))
-    # A pull request could have put a link at that path.
-    rm -f -- "$INPUT_SARIF_FILE"
-    mv -- "$scratch/log.sarif" "$INPUT_SARIF_FILE"
-  fi
 fi
 
 cat "$summary" >> "$GITHUB_STEP_SUMMARY"
@@ -37,4 +31,25 @@ end=$(git hash-object --stdin < "$summary")
   cat "$summary"
   echo "$end"
 } >> "$GITHUB_OUTPUT"
+
+write_sarif() {
+  local -r file=${1#"$PWD"/}
+  # A pull request could have put a link at that path, or in place of one of its folders.
+  local folder=$file
+  while [[ $file != /* && $folder == */* ]]; do
+    folder=${folder%/*}
+    if [[ -L $folder ]]; then
+      echo "a folder of the SARIF file is a link" >&2
+      return 1
+    fi
+  done
+  "${check[@]}" --format=sarif > "$scratch/log.sarif" || (($? == 1)) || return
+  mkdir -p -- "$(dirname -- "$file")" && rm -f -- "$file" && mv -- "$scratch/log.sarif" "$file"
+}
+
+# Last, so that its failure costs neither the summary nor the outputs.
+if ((status < 2)) && [[ -n ${INPUT_SARIF_FILE:-} ]] && ! write_sarif "$INPUT_SARIF_FILE"; then
+  echo "::error title=sweepcast::The SARIF file could not be written."
+  exit 2
+fi
 exit "$status"
