@@ -1,4 +1,4 @@
-# Copy to .github/workflows/sweepcast.yml, and replace OWNER and COMMIT.
+# Copy to .github/workflows/sweepcast.yml, and replace OWNER and REF as ci.md says.
 name: sweepcast
 
 # Not pull_request_target: a fork's run gets no secrets and a token that only reads.
@@ -26,7 +26,7 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       - id: sweepcast
-        uses: OWNER/sweepcast@COMMIT
+        uses: OWNER/sweepcast@REF
 
   # Optional. It checks nothing out. A fork's pull request gets the annotations and the job summary only.
   comment:
