@@ -51,6 +51,9 @@ pub struct Calibration {
     /// By the key of a model or of a stack.
     #[serde(default)]
     pub periods: BTreeMap<String, Period>,
+    /// How many rows of results each stack has, and how many of them are of sessions.
+    #[serde(default)]
+    pub rows: BTreeMap<String, u32>,
     /// From start-up logs.
     #[serde(default)]
     pub memory: BTreeMap<String, MemoryFactors>,

@@ -79,6 +79,7 @@ impl Calibration {
         let factors = factors.into_iter().map(|(key, factors)| {
             format!("{}: {{{}}}", key_text(key), entries(factors).collect::<Vec<_>>().join(", "))
         });
+        let rows = self.rows.iter().map(|(key, count)| format!("{}: {count}", key_text(key)));
         let memory = self.memory.iter().map(|(key, factors)| {
             let unforeseen = factors.unforeseen_gib;
             let mut factors = factors.named().map(|(name, factor)| format!("{name}: {factor}")).to_vec();
@@ -95,6 +96,7 @@ impl Calibration {
             section("base", entries(&self.base)),
             section("factors", factors),
             if self.periods.is_empty() { String::new() } else { section("periods", periods) },
+            if self.rows.is_empty() { String::new() } else { section("rows", rows) },
             if self.memory.is_empty() { String::new() } else { section("memory", memory) },
         ]
         .concat()

@@ -1,6 +1,7 @@
 //! What sweepcast knows of models, GPUs, clusters and workloads, embedded from `models/` and `data/`.
 
 mod acceptance;
+mod backing;
 mod calibration;
 mod calibration_file;
 mod checkpoint;
@@ -34,6 +35,7 @@ use serde::Deserialize;
 pub use acceptance::{
     Curve, DraftIdentity, DraftMethod, LONGEST_DRAFT, Lengths, closest_curves, is_possible,
 };
+pub use backing::Backing;
 pub use calibration::{Calibration, Key, Period};
 pub use calibration_file::CALIBRATION_SCHEMA;
 pub use checkpoint::{Checkpoint, Format};

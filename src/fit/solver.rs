@@ -77,9 +77,11 @@ pub fn fit(
             base: priors.coefficients.iter().map(|(name, belief)| (*name, belief.typical)).collect(),
             factors: BTreeMap::new(),
             periods: periods(observations.iter().map(|it| it.deployment().traits())),
+            rows: BTreeMap::new(),
             memory: BTreeMap::new(),
         },
     };
+    samples.iter().for_each(|sample| calibration.count_row(&sample.system.deployment.traits()));
     let problem = Problem::new(&observations, priors, &calibration, matches!(start, Start::Priors));
     let values = problem.minimise(progress);
     problem.free.keys().zip(&values).for_each(|(key, logs)| record(&mut calibration, key, logs));
