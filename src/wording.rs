@@ -38,6 +38,15 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
+/// "+12%" or "-3%", and "0%" for what rounds to nothing.
+pub fn signed(share: f64, decimals: usize) -> String {
+    let size = format!("{:.decimals$}", 100.0 * share.abs());
+    if size.chars().all(|c| c == '0' || c == '.') {
+        return "0%".into();
+    }
+    format!("{}{size}%", if share < 0.0 { '-' } else { '+' })
+}
+
 /// "12.5 ms" or "1.3 s", for so many milliseconds.
 pub fn duration(ms: f64) -> String {
     crate::units::Seconds(ms / 1e3).to_string()

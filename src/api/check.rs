@@ -40,7 +40,7 @@ impl Sweepcast {
     /// What `check --base` prints: only what changed since the merge base with that git revision.
     pub fn check_change(&self, target: &Target, base: &str) -> Result<Check> {
         let reader = self.reader(target)?;
-        let (_, check) = self.changes(&reader, base, &reader.as_written()?)?;
+        let (_, check) = self.changes(&reader, base, &reader.as_listed()?)?;
         Ok(check)
     }
 
@@ -50,14 +50,15 @@ impl Sweepcast {
             return Err(Error::new("only files are fixed, as they are: give no launch and no `--set`"));
         }
         let reader = self.reader(target)?;
-        let (catalog, selected) = (&*reader.catalog, reader.as_written()?);
+        let (catalog, selected) = (&*reader.catalog, reader.as_listed()?);
         // Every entry is read, since one that was not selected may read an edited line too.
         let read = |replaced: &[_]| {
             let files = recipe::Target { config: None, replaced: replaced.to_vec(), ..reader.files.clone() };
             Ok(study::all(reader.loaded(recipe::read(&files, catalog)?)?.points, catalog, &reader.options))
         };
         let keys: HashSet<_> = selected.points.iter().map(|point| &point.id.config).collect();
-        let fixes = check::fix(&read, &|point| keys.contains(&point.id.config), &reader.silencing())?;
+        let wanted = |point: &Point| keys.contains(&point.id.config) && reader.selects(point);
+        let fixes = check::fix(&read, &wanted, &reader.silencing())?;
         Ok(Fixes::new(fixes, selected.root))
     }
 
@@ -80,7 +81,7 @@ impl Sweepcast {
         let earlier = recipe::Target { rev: Some(merge_base.clone()), ..reader.files.clone() };
         let catalog = &self.catalog_at(&earlier);
         let (mut base, unread) = match recipe::read(&earlier, catalog) {
-            Ok(reading) => (reader.loaded(reading)?, None),
+            Ok(reading) => (reader.selected(reader.loaded(reading)?), None),
             // The change may add the target, or mend it.
             Err(cause) => {
                 let changelog = earlier.changelog(head);
@@ -92,7 +93,7 @@ impl Sweepcast {
             reader.files.config.as_ref()?;
             let read = |files: &recipe::Target, catalog: &Catalog| {
                 let files = recipe::Target { config: same_model(head), ..files.clone() };
-                recipe::read(&files, catalog).and_then(|reading| reader.loaded(reading)).ok()
+                Some(reader.selected(reader.loaded(recipe::read(&files, catalog).ok()?).ok()?))
             };
             let (mut base, head) = (read(&earlier, catalog)?, read(&reader.files, &reader.catalog)?);
             date_as(&head, &mut base);

@@ -52,7 +52,9 @@ impl Sweepcast {
         let reader = self.reader(target)?;
         let log = JobLog::read(&options.log)?;
         let mut diagnosis = Diagnosis::new(&log);
-        let Reading { points, root, .. } = if has_files || !target.command.is_empty() {
+        let Reading { points, root, .. } = if options.fix {
+            reader.as_listed()?
+        } else if has_files || !target.command.is_empty() {
             reader.as_written()?
         } else {
             match logged_launch(&log, &reader, &mut diagnosis.assumptions) {

@@ -16,7 +16,8 @@ impl Sweepcast {
     /// What `plan PATH` prints: which points earn their GPU time, and what would serve them better.
     pub fn review(&self, target: &Target) -> Result<Review> {
         let reader = self.reader(target)?;
-        let review = Review::new(&review::review(&reader.studies(reader.as_written()?.points)?));
+        let sweep = reader.studies(reader.as_written()?.points)?;
+        let review = Review::new(&review::review(&sweep), &sweep);
         Ok(Review { results: reader.results.clone(), ..review })
     }
 

@@ -20,6 +20,7 @@ mod progress;
 mod project;
 mod report;
 mod results;
+mod selection;
 mod simulate;
 mod submit;
 mod target;

@@ -79,7 +79,7 @@ impl Sweepcast {
     pub fn report_change(&self, target: &Target, base: &str, options: &ReportOptions) -> Result<Report> {
         let reader = self.reader(target)?;
         let writer = Writer::new(options, &reader.catalog)?;
-        let head = reader.as_written()?;
+        let head = reader.as_listed()?;
         let (change, check) = self.changes(&reader, base, &head)?;
         let studied = |points| study::all(points, &reader.catalog, &reader.options);
         let mut touched = touched(&change, &check, head.points);
@@ -151,7 +151,7 @@ impl<'a> Writer<'a> {
             name,
             config: points.first().and_then(|(point, _)| point.id.config.clone()),
             charted: self.charted(Profile::of_sweep(points)),
-            review: Review::new(&review::review(points)),
+            review: Review::new(&review::review(points), points),
         }
     }
 

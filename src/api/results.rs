@@ -45,7 +45,7 @@ impl Sweepcast {
         Ok(Review {
             next: Some(next::runs(&sweep, budget).iter().map(NextRun::new).collect()),
             results: reader.results.clone(),
-            ..Review::new(&review::review(&sweep))
+            ..Review::new(&review::review(&sweep), &sweep)
         })
     }
 
@@ -80,12 +80,12 @@ impl Sweepcast {
         Ok(Some((Catalog { runs, ..catalog.clone() }, ResultsUsed::new(tally))))
     }
 
-    /// Joins the rows to the points as they are written, before `--set`.
+    /// Joins the rows to the points as they are written, before `--conc` selects any and before `--set`.
     pub(super) fn inform<'a>(&self, mut reader: Reader<'a>) -> Result<Reader<'a>> {
         if self.results.is_empty() {
             return Ok(reader);
         }
-        let points = reader.as_written()?.points;
+        let points = reader.at_every_load()?.points;
         if let Some((catalog, used)) =
             self.learn_joined(&Vec::from_iter(&points), &reader.catalog, &reader.options)?
         {

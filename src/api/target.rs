@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::Sweepcast;
 use super::options::{invalid, lengths, parse, parsed, within};
 use super::project::{model_of, with_typed_drafts};
+use super::{Sweepcast, selection};
 use crate::catalog::{Catalog, Vendor};
 use crate::check::{Levels, Silencing};
 use crate::deployment::Scenario;
@@ -55,7 +55,7 @@ pub struct Target {
     /// Memory of one node, such as 840GiB. By default, the cluster's
     #[cfg_attr(feature = "cli", arg(long, value_name = "SIZE"))]
     pub host_memory: Option<String>,
-    /// Open requests, or live sessions when agentic
+    /// Open requests, or live sessions when agentic. In a sweep, it selects the points that have it
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub conc: Option<u32>,
     /// Input tokens of each request
@@ -171,8 +171,33 @@ impl Sweepcast {
 }
 
 impl Reader<'_> {
-    /// The target's points before `--set`.
+    /// The points that `--conc` selects, before `--set`.
     pub fn as_written(&self) -> Result<Reading> {
+        let mut reading = self.at_every_load()?;
+        if let Some(conc) = self.target.conc {
+            reading.points = selection::at_or_nearest(reading.points, conc);
+        }
+        Ok(reading)
+    }
+
+    /// The same for an edit or a comparison of files, which needs a point of that very concurrency.
+    pub fn as_listed(&self) -> Result<Reading> {
+        let reading = self.at_every_load()?;
+        self.target.conc.iter().try_for_each(|conc| selection::require(&reading.points, *conc))?;
+        Ok(self.selected(reading))
+    }
+
+    pub fn selects(&self, point: &Point) -> bool {
+        self.target.conc.is_none_or(|conc| point.id.conc == Some(conc))
+    }
+
+    pub fn selected(&self, mut reading: Reading) -> Reading {
+        reading.points.retain(|point| self.selects(point));
+        reading
+    }
+
+    /// The target's points, whether or not `--conc` selects them.
+    pub fn at_every_load(&self) -> Result<Reading> {
         let Target { command, conc, isl, workload, path, .. } = self.target;
         if command.is_empty() {
             return self.loaded(recipe::read(&self.files, &self.catalog)?);
@@ -186,12 +211,15 @@ impl Reader<'_> {
         self.loaded(Reading::new(vec![recipe::from_command_line(command)?], Path::new(".")))
     }
 
-    /// Gives points the model, GPU and load that the options state.
+    /// Gives points the model, GPU and load that the options state. A sweep keeps its own concurrencies.
     pub fn loaded(&self, mut reading: Reading) -> Result<Reading> {
         let target = self.target;
         let gpu = target.gpu.as_ref().map(|name| self.catalog.gpu(name)).transpose()?;
         if let Some(model) = &target.model {
             self.catalog.weights(model, None, gpu.map_or(Vendor::Nvidia, |gpu| gpu.vendor))?;
+        }
+        if let Some(conc) = target.conc {
+            selection::load_lone(&mut reading.points, conc);
         }
         for point in &mut reading.points {
             point.model = target.model.clone().or(point.model.take());
@@ -200,7 +228,6 @@ impl Reader<'_> {
                 point.cluster.take_if(|cluster| cluster.gpu != gpu.name);
             }
             let id = &mut point.id;
-            id.conc = target.conc.or(id.conc);
             if target.workload.is_some() {
                 (id.scenario, id.isl, id.osl) = (Some(Scenario::Agentic), None, None);
             } else if target.isl.is_some() {

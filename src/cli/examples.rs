@@ -15,6 +15,7 @@ const EXAMPLES: &[&str] = &[
     "report --model qwen3-32b --gpu h200 --isl 8192 --osl 1024 --out review",
     "predict --gpu h200 --conc 32 --isl 8192 --osl 1024 -- vllm serve Qwen/Qwen3-32B -tp 2",
     "predict recipe.yaml --set max-num-seqs=128",
+    "predict InferenceX --config qwen3-32b-h200 --conc 8",
     "predict --table points.csv --format csv",
     "simulate --gpu h200 --conc 16 --isl 1024 --osl 256 -- vllm serve Qwen/Qwen3-32B",
     "ladder --gpu h200 -- vllm serve Qwen/Qwen3-32B --max-num-seqs 48",

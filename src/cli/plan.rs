@@ -20,8 +20,8 @@ pub struct Args {
     /// How to print the answer
     #[arg(long, default_value = "text")]
     format: Format,
-    /// List every layout that lost, with the reason
-    #[arg(long)]
+    /// Explain the columns and each choice, and list every risk and every layout that lost
+    #[arg(long, conflicts_with = "cluster")]
     why: bool,
     #[command(flatten)]
     results: Results,
@@ -60,7 +60,7 @@ enum Format {
 
 fn for_new_sweeps() -> impl Iterator<Item = clap::Id> {
     let ids = options_of::<PlanOptions>().into_iter().map(|arg| arg.get_id().clone());
-    ids.filter(|id| !FOR_BOTH.contains(&id.as_str())).chain(["plots".into(), "why".into()])
+    ids.filter(|id| !FOR_BOTH.contains(&id.as_str())).chain(["plots".into()])
 }
 
 impl Args {
@@ -128,7 +128,9 @@ fn existing(args: &Args, sweepcast: &Sweepcast) -> Result<Outcome> {
         } else {
             sweepcast.review(&args.target())?
         };
-        return Ok(format.show(&reviewed, review::text)?.failing(reviewed.points.is_empty()));
+        return Ok(format
+            .show(&reviewed, |it| review::text(it, args.why))?
+            .failing(reviewed.points.is_empty()));
     };
     let port = sweepcast.write_port(&args.target(), cluster, &args.files)?;
     Ok(format.show(&port, patch::text)?.failing(!port.can_run()))

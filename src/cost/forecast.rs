@@ -47,6 +47,11 @@ impl Forecast {
         1.0 / self.tpot.0
     }
 
+    /// Tokens a second that nine users in ten exceed.
+    pub fn p90_interactivity(&self) -> f64 {
+        1.0 / self.tpot_p90.0
+    }
+
     /// Tokens a second over a slow request's whole life, its wait for the first token included.
     pub fn end_to_end_interactivity(&self) -> f64 {
         1.0 / (self.tpot_p90.0 + self.typical.ttft.0 / self.request.output)

@@ -81,6 +81,7 @@ struct NoSpeed {
     tput_high: (),
     tpot_ms: (),
     tpot_p90_ms: (),
+    p90_intvty: (),
     ttft_ms: (),
 }
 
@@ -119,6 +120,9 @@ pub struct Speed {
     /// The time for an output token that nine requests in ten keep within.
     #[schemars(with = "Option<f64>")]
     pub tpot_p90_ms: f64,
+    /// The p90 interactivity, as InferenceX's results name it: `1 / p90 TPOT`, in tokens a second.
+    #[schemars(with = "Option<f64>")]
+    pub p90_intvty: f64,
     /// The median time to the first token.
     #[schemars(with = "Option<f64>")]
     pub ttft_ms: f64,
@@ -133,6 +137,8 @@ pub struct Forecast {
     pub speed: Speed,
     /// Tokens a second that the median user sees: `1 / TPOT`.
     pub interactivity: f64,
+    /// Tokens a second over a slow request's whole life, its wait for the first token included.
+    pub end_to_end_interactivity: f64,
     /// Requests being served, on average.
     pub in_flight: f64,
     /// Sequences in the decode batch that the median request meets.
@@ -277,6 +283,7 @@ impl Speed {
             tput_high,
             tpot_ms: forecast.tpot.ms(),
             tpot_p90_ms: forecast.tpot_p90.ms(),
+            p90_intvty: forecast.p90_interactivity(),
             ttft_ms: forecast.ttft.ms(),
         }
     }
@@ -288,6 +295,7 @@ impl Forecast {
         Self {
             speed: Speed::new(forecast, interval),
             interactivity: forecast.interactivity(),
+            end_to_end_interactivity: forecast.end_to_end_interactivity(),
             in_flight: forecast.in_flight,
             batch: forecast.typical.batch,
             acceptance_length: forecast.accepted,

@@ -4,11 +4,12 @@ use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Check, Finding, PointId, SCHEMA, Skipped};
+use super::plan::risks;
+use super::{Check, Finding, PlanRisk, PointId, SCHEMA, Skipped};
 use crate::check::Severity;
 use crate::plan::{port, review};
 use crate::recipe::write::Addition;
-use crate::study::Starts;
+use crate::study::{Starts, Studied};
 
 /// The classes of warning that stop a port even where the entry itself has them.
 const MEMORY: [&str; 4] = ["kv-capacity", "gpu-headroom", "host-memory", "kv-thrash"];
@@ -33,6 +34,8 @@ pub struct Review {
     pub gpu_hours_added: f64,
     /// What was guessed.
     pub assumptions: Vec<String>,
+    /// What could make the points that have not run go otherwise than forecast, the gravest first.
+    pub risks: Vec<PlanRisk>,
     /// With `--results`, what became of their rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub results: Option<super::ResultsUsed>,
@@ -78,7 +81,9 @@ pub struct ReviewFigures {
     pub tput_per_gpu: f64,
     /// Tokens a second that the median user sees: `1 / TPOT`.
     pub interactivity: f64,
-    /// The same over a slow request's whole life, which is what points are compared by.
+    /// The p90 interactivity, as InferenceX's results name it: `1 / p90 TPOT`.
+    pub p90_intvty: f64,
+    /// Tokens a second over a slow request's whole life, which is what points are compared by.
     pub end_to_end_interactivity: f64,
     /// To run it.
     pub gpu_hours: f64,
@@ -100,7 +105,7 @@ pub struct Advice {
     pub with: Vec<Setting>,
     /// The share by which throughput grows.
     pub tput_gain: f64,
-    /// The share by which interactivity grows.
+    /// The share by which the median user's speed grows.
     pub interactivity_gain: f64,
     /// Advised so that the run survives, not for its gain.
     pub for_safety: bool,
@@ -193,7 +198,7 @@ pub struct PortedSetting {
 }
 
 impl Review {
-    pub(crate) fn new(review: &review::Review) -> Self {
+    pub(crate) fn new(review: &review::Review, sweep: &[Studied]) -> Self {
         let gaps = review.gaps.iter().map(|it| Gap {
             between: it.between,
             like: it.like,
@@ -211,6 +216,7 @@ impl Review {
             gpu_hours_saved: review.gpu_hours_saved,
             gpu_hours_added: review.gpu_hours_added,
             assumptions: review.assumptions.iter().cloned().collect(),
+            risks: risks::of_studies(sweep.iter().filter_map(|(_, study)| study.as_ref().ok())),
         }
     }
 }
@@ -232,10 +238,15 @@ impl ReviewedPoint {
 }
 
 impl ReviewFigures {
-    pub(super) fn new(
-        review::Figures { gpus, tput_per_gpu, interactivity, end_to_end_interactivity, gpu_hours }: review::Figures,
-    ) -> Self {
-        Self { gpus, tput_per_gpu, interactivity, end_to_end_interactivity, gpu_hours }
+    pub(super) fn new(figures: review::Figures) -> Self {
+        Self {
+            gpus: figures.gpus,
+            tput_per_gpu: figures.tput_per_gpu,
+            interactivity: figures.interactivity,
+            p90_intvty: figures.p90_interactivity,
+            end_to_end_interactivity: figures.end_to_end_interactivity,
+            gpu_hours: figures.gpu_hours,
+        }
     }
 }
 

@@ -70,7 +70,7 @@ pub struct SimulatedRun {
     pub ttft_p90_ms: f64,
     /// Its 99th percentile.
     pub ttft_p99_ms: f64,
-    /// `1 / p90(latency / output tokens)`.
+    /// End to end: `1 / p90(latency / output tokens)`. The `p90_intvty` of other documents is `1 / p90 TPOT`.
     pub p90_interactivity: f64,
     /// The mean time from a request to its last token.
     pub latency_ms: f64,

@@ -22,7 +22,7 @@ mod search;
 pub mod sensitivity;
 pub mod tuner;
 
-pub use comparison::{Comparison, compare};
+pub use comparison::compare;
 pub use frontier::Spot;
 pub use layouts::LayoutPins;
 pub use request::{Limits, Request, Space};

@@ -73,7 +73,8 @@ pub struct Figures {
     pub tput_per_gpu: f64,
     /// Tokens a second for the median user.
     pub interactivity: f64,
-    /// The same over a slow request's whole life, which is what points are compared by.
+    pub p90_interactivity: f64,
+    /// Over a slow request's whole life, which is what points are compared by.
     pub end_to_end_interactivity: f64,
     pub gpu_hours: f64,
 }
@@ -94,6 +95,7 @@ impl Figures {
             gpus: study.deployment().gpus(),
             tput_per_gpu: forecast.tput_per_gpu,
             interactivity: forecast.interactivity(),
+            p90_interactivity: forecast.p90_interactivity(),
             end_to_end_interactivity: forecast.end_to_end_interactivity(),
             gpu_hours: gpu_hours(&study.assessment),
         }

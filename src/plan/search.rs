@@ -207,11 +207,11 @@ fn why_beaten(climb: &Climb, spots: &[Spot], tie: f64) -> String {
     match climb.candidates.iter().max_by(|a, b| share(a).total_cmp(&share(b))) {
         Some(closest) if share(closest) * (1.0 + tie) < 1.0 => {
             format!(
-                "at best {:.0}% of the frontier's throughput, at concurrency {}",
+                "at best {:.0}% of the throughput of an equally fast layout, at concurrency {}",
                 100.0 * share(closest),
                 closest.load.conc
             )
         }
-        _ => "tied with the frontier, but other points cover it better".into(),
+        _ => "about as good as the chosen points, but adds little to them".into(),
     }
 }

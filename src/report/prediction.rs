@@ -132,17 +132,18 @@ fn forecast_text(forecast: &Forecast, measured: bool) -> String {
                 "{batch:.1} sequences that gain {acceptance_length:.2} tokens a step; {in_flight:.1} requests in flight"
             ),
         ),
-        (
-            "TPOT",
-            format!(
-                "{tpot} ({interactivity:.0} tokens/s a user), p90 {p90}; prefills stall each token {stall}"
-            ),
-        ),
+        ("TPOT", format!("{tpot}, p90 {p90}; prefills stall each token {stall}")),
+        ("speed", speeds(interactivity, speed.p90_intvty, forecast.end_to_end_interactivity)),
         ("TTFT", format!("{ttft}, with {:.0}% of prefixes cached", 100.0 * forecast.cache_hit)),
         ("throughput", format!("{tput_per_gpu:.0} tokens/s a GPU ({basis})")),
         ("limited by", forecast.limit.into()),
     ];
     format!("\n{}", lines.map(|(title, line)| labelled(&format!("{title:<12}"), &line)).concat())
+}
+
+/// The three speeds of a user, each under its own name.
+pub(super) fn speeds(median: f64, p90: f64, end_to_end: f64) -> String {
+    format!("{median:.0} tok/s/user; p90 interactivity {p90:.0}; end to end {end_to_end:.0}")
 }
 
 fn figures(document: &Predictions) -> Figures<'_> {

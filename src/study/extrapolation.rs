@@ -14,7 +14,7 @@ pub fn reasons(assessment: &Assessment) -> Vec<String> {
     let stack = assessment.novelty.caveat().map(String::from);
     let trend = assessment.outgrown.map(|last| {
         format!(
-            "this stack was last measured in {}, and is taken to have sped up as others did",
+            "this model, GPU and engine were last measured in {}, and are taken to have sped up as others did",
             last.month()
         )
     });

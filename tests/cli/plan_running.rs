@@ -30,7 +30,7 @@ fn drafts_that_are_seldom_accepted_are_not_made() {
 #[test]
 fn a_named_cluster_gives_its_own_host_memory() {
     // 3,976,192 MiB a node.
-    let output = run("plan --model kimi-k3 --gpu b300-dsxe --kv-offload mooncake");
+    let output = run("plan --model kimi-k3 --gpu b300-dsxe --kv-offload mooncake --why");
     assert!(output.stdout.contains("3883"), "{}", output.stdout);
 }
 

@@ -11,7 +11,7 @@ pub const RULE: Rule = Rule {
     class: Class::DraftLength,
     summary: "another draft length, or none, is clearly better at this load",
     why: "Each further draft token is accepted less often, and costs more as the batch grows. A length is reported \
-          only if another gives both more throughput and more tokens/s per user, by more than the forecast's \
+          only if another gives both more throughput and more speed end to end, by more than the forecast's \
           own interval. Both are priced with a graph for every batch.",
     bad: Example::Command(
         "--gpu b200 --conc 512 -- vllm serve deepseek-ai/DeepSeek-R1-0528 -tp 8 \
@@ -53,7 +53,7 @@ fn check(subject: &Subject) -> Option<Finding> {
     let conc = study.conc()?;
     let message = format!("at concurrency {conc}, {better} is clearly better than length {}", draft.len);
     let detail = format!(
-        "with {:.2} tokens a step instead of {:.2}, throughput is {throughput:.2} times and tokens/s per user \
+        "with {:.2} tokens a step instead of {:.2}, throughput is {throughput:.2} times and end-to-end speed \
          {speed:.2} times as high; the forecast is good to a factor of {interval:.2}",
         best.accepted, now.accepted,
     );

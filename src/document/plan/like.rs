@@ -3,13 +3,13 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{HostTier, PlannedLaunch, PlannedPoint, PlannedWorkers, Plans};
+use super::{HostTier, PlanRisk, PlannedLaunch, PlannedPoint, PlannedWorkers, Plans, risks};
 use crate::deployment::Role;
 use crate::document::{Layout, Speed, name_of};
 use crate::engine;
 use crate::plan::like::{Frontier, Like, Trial, precedent};
 use crate::recipe::Point;
-use crate::study::{PoolStudy, Study, extrapolation};
+use crate::study::{PoolStudy, Study, extrapolation, gpu_hours};
 
 /// A plan beside its sibling, the merged entry whose recipe it starts from.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -31,6 +31,10 @@ pub struct Likeness {
     pub dropped: Vec<String>,
     /// What was guessed.
     pub assumptions: Vec<String>,
+    /// To run all its points.
+    pub gpu_hours: f64,
+    /// What could make it go otherwise than forecast, the gravest first.
+    pub risks: Vec<PlanRisk>,
     /// Of its cluster.
     #[serde(skip)]
     pub(crate) gpus_per_node: u32,
@@ -188,6 +192,8 @@ impl Plans {
                 .map(|(from, conc, why)| format!("{}: {why}", name(from, *conc)))
                 .collect(),
             assumptions: site.map(|site| site.assumptions()).unwrap_or_default(),
+            gpu_hours: read.iter().map(|(_, study)| gpu_hours(&study.assessment)).sum(),
+            risks: risks::of_studies(read.iter().map(|(_, study)| *study)),
             gpus_per_node: site.map_or(1, |site| site.host.gpus_per_node),
         };
         let points = read.iter().filter_map(|(point, study)| planned(point, study, price));
@@ -246,6 +252,7 @@ fn planned(point: &Point, study: &Study, price: Option<f64>) -> Option<PlannedPo
         cost_per_million_tokens: price.map(|price| price * 1e6 / (3600.0 * forecast.tput_per_gpu)),
         speed: Speed::new(forecast, study.assessment.interval),
         tokens_per_user: forecast.interactivity(),
+        end_to_end_interactivity: forecast.end_to_end_interactivity(),
         limit: forecast.limit().name(),
         novelty: study.assessment.novelty.name(),
         extrapolation: extrapolation::reasons(&study.assessment),

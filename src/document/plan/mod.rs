@@ -3,6 +3,7 @@
 mod like;
 mod point;
 mod reasons;
+pub(super) mod risks;
 mod running;
 
 use schemars::JsonSchema;
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 pub use like::{Departure, LikePoint, Likeness, Precedent, SiblingPoint};
 pub use point::*;
+pub use risks::PlanRisk;
 pub use running::{DecidingPair, NamedPoint, PolicyCost, Running};
 
 use super::{Layout, SCHEMA};
@@ -62,6 +64,8 @@ pub struct Plan {
     pub subject: String,
     /// What was guessed.
     pub assumptions: Vec<String>,
+    /// What could make it go otherwise than forecast, the gravest first.
+    pub risks: Vec<PlanRisk>,
     /// The layouts that lost.
     pub rejected: Vec<Rejection>,
     /// When nothing fits: the fewest GPUs that would work.
@@ -130,6 +134,8 @@ pub struct Standing {
     pub tput_per_gpu: f64,
     /// At the common speed. Null without `--price`.
     pub cost_per_million_tokens: Option<f64>,
+    /// Four times in five, throughput is within this factor of the forecast: the median over the plan's points.
+    pub interval: f64,
 }
 
 impl Plans {
@@ -142,7 +148,7 @@ impl Plans {
             document.only = Some(Plan::new(plan, request));
         } else {
             document.plans = Some(plans.iter().map(|(plan, request)| Plan::new(plan, request)).collect());
-            document.comparison = Some(Comparison::new(plan::compare(plans)));
+            document.comparison = Some(Comparison::new(plans));
         }
         document
     }
@@ -182,6 +188,7 @@ impl Plan {
             engine_version: site.release.version.to_string(),
             subject: reasons::subject(request),
             assumptions: site.assumptions(),
+            risks: risks::of_plan(plan, request),
             rejected: plan.rejected.iter().map(Rejection::new).collect(),
             smallest_setup: plan
                 .smallest
@@ -221,8 +228,17 @@ impl Rejection {
 }
 
 impl Comparison {
-    fn new(comparison: plan::Comparison) -> Self {
+    fn new(plans: &[(plan::Plan, Request)]) -> Self {
+        let interval = |gpu: &str| {
+            let own = plans.iter().filter(|(_, request)| request.tuner.site.gpu.name == gpu);
+            let mut all: Vec<f64> =
+                own.flat_map(|(plan, _)| &plan.points).map(|it| it.tuned.assessment.interval).collect();
+            all.sort_by(f64::total_cmp);
+            all.get(all.len() / 2).copied().unwrap_or(1.0)
+        };
+        let comparison = plan::compare(plans);
         let gpus = comparison.gpus.into_iter().map(|it| Standing {
+            interval: interval(&it.gpu),
             gpu: it.gpu,
             most_tput_per_gpu: it.most_tput_per_gpu,
             most_tokens_per_user: it.most_tokens_per_user,
@@ -234,7 +250,24 @@ impl Comparison {
 
     /// The cheapest GPU where there are prices, else the one with most throughput.
     pub fn best(&self) -> Option<&Standing> {
-        let merit = |gpu: &Standing| gpu.cost_per_million_tokens.map_or(gpu.tput_per_gpu, |cost| -cost);
-        self.gpus.iter().max_by(|a, b| merit(a).total_cmp(&merit(b)))
+        self.gpus.iter().max_by(|a, b| a.merit().total_cmp(&b.merit()))
+    }
+
+    pub(crate) fn runner_up(&self) -> Option<&Standing> {
+        let best = self.best()?;
+        self.gpus.iter().filter(|it| it.gpu != best.gpu).max_by(|a, b| a.merit().total_cmp(&b.merit()))
+    }
+
+    /// Whether the best leads by more than the two forecasts' errors can explain.
+    pub(crate) fn has_clear_lead(&self) -> bool {
+        self.best().zip(self.runner_up()).is_none_or(|(best, second)| {
+            (best.merit() / second.merit()).ln() > best.interval.ln().hypot(second.interval.ln())
+        })
+    }
+}
+
+impl Standing {
+    fn merit(&self) -> f64 {
+        self.cost_per_million_tokens.map_or(self.tput_per_gpu, f64::recip)
     }
 }

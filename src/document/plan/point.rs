@@ -41,6 +41,8 @@ pub struct PlannedPoint {
     pub speed: Speed,
     /// Tokens a second that the median user sees: `1 / TPOT`.
     pub tokens_per_user: f64,
+    /// Tokens a second over a slow request's whole life, which is what points are chosen by.
+    pub end_to_end_interactivity: f64,
     /// What holds the throughput back.
     pub limit: &'static str,
     /// `measured_stack`, `new_stack`, `new_pair` or `new_model_or_gpu`.
@@ -186,6 +188,7 @@ impl PlannedPoint {
             cost_per_million_tokens: request.cost_per_million(forecast.tput_per_gpu),
             speed: Speed::new(forecast, assessment.interval),
             tokens_per_user: forecast.interactivity(),
+            end_to_end_interactivity: forecast.end_to_end_interactivity(),
             limit: forecast.limit().name(),
             novelty: assessment.novelty.name(),
             extrapolation: extrapolation::reasons(assessment),

@@ -14,7 +14,7 @@ pub fn reasons(plan: &Plan, request: &Request) -> Vec<(&'static str, String)> {
     let reasons = [
         ("Layout", layouts(plan)),
         ("Draft", break_evens(plan).or_else(|| drafting(light, heavy, request.rule_of_thumb))),
-        ("Ladder", Some(ladder(heavy))),
+        ("Graphs", Some(ladder(heavy))),
         ("Memory", memory(heavy)),
         ("Offload", offload(heavy)),
         ("Cliff", cliff(plan, request)),
@@ -49,11 +49,11 @@ fn break_evens(plan: &Plan) -> Option<String> {
             .iter()
             .map(|one| format!("{:.2} for {}", one.break_even, one.draft_len))
             .collect();
-        format!(" At {}: {} tokens.", point.conc, lengths.join(", "))
+        format!(" At concurrency {}: {} draft tokens.", point.conc, lengths.join(", "))
     };
     let ends: String = [points.next()?].into_iter().chain(points.next_back()).map(describe).collect();
     Some(format!(
-        "None is chosen, as no acceptance curve is known. Drafting pays above these acceptance lengths.{ends}"
+        "None is chosen, as no acceptance curve is known. Drafting pays if a step gains more tokens than this.{ends}"
     ))
 }
 
@@ -63,13 +63,19 @@ fn drafting(light: &PlannedPoint, heavy: &PlannedPoint, rule: Option<RuleOfThumb
         let best = drafted.clone().max_by(|a, b| a.speedup.total_cmp(&b.speedup));
         let DraftOption { draft_len, acceptance, break_even, speedup, .. } =
             *drafted.clone().find(|option| option.draft_len == point.draft_len()).or(best)?;
-        let (conc, give) = (point.conc, if draft_len == 1 { "token gives" } else { "tokens give" });
+        let (conc, tokens) = (point.conc, counted(draft_len as usize, "token"));
         Some(format!(
-            "At {conc}, {draft_len} {give} {speedup:.2}x (acceptance {acceptance:.2}, break-even {break_even:.2})."
+            "At concurrency {conc}, drafting {tokens} gives {speedup:.2} times the speed end to end: a step gains \
+             {acceptance:.2} tokens, and needs {break_even:.2} to pay for the draft."
         ))
     };
-    let source = if rule.is_some() { "Your rule of thumb" } else { "As a rule of thumb there" };
-    let rule = heavy.implied.map(|RuleOfThumb { m, f }| format!("{source}: m = {m:.2}, f = {f:.2}."));
+    let source = if rule.is_some() { "By your rule of thumb" } else { "There" };
+    let rule = heavy.implied.map(|RuleOfThumb { m, f }| {
+        format!(
+            "{source}, the first draft token costs {f:.2} of a plain step (f in --rule-of-thumb), and each \
+             further one {m:.2} (m)."
+        )
+    });
     let mut sentences: Vec<String> = [describe(light), describe(heavy), rule].into_iter().flatten().collect();
     sentences.dedup();
     (!sentences.is_empty()).then(|| sentences.join(" "))
@@ -77,7 +83,8 @@ fn drafting(light: &PlannedPoint, heavy: &PlannedPoint, rule: Option<RuleOfThumb
 
 fn ladder(point: &PlannedPoint) -> String {
     format!(
-        "Sizes count {}, and each ladder holds its fullest batch. At {}, padding costs {:.1}% of decode time.",
+        "The capture sizes count {}, and reach each point's fullest batch. At concurrency {}, padding batches up to \
+         them costs {:.1}% of decode time.",
         crate::document::name_of(&super::point::unit(point)),
         point.conc,
         100.0 * point.ladder.loss
@@ -87,7 +94,7 @@ fn ladder(point: &PlannedPoint) -> String {
 fn memory(point: &PlannedPoint) -> Option<String> {
     let ledger = &point.tuned.assessment.system.sized.first()?.ledger;
     Some(format!(
-        "At {}, each GPU holds {:.0} of weights and {:.0} of KV and state, with {} free at the peak.",
+        "At concurrency {}, each GPU holds {:.0} of weights and {:.0} of cache, with {} free at the peak.",
         point.conc,
         ledger.weights.total(),
         ledger.kv,
@@ -99,7 +106,9 @@ fn offload(point: &PlannedPoint) -> Option<String> {
     let HostTier { setting, value, gib_per_gpu, dram_utilization } = point.host_tier.as_ref()?;
     let host = &point.tuned.assessment.system.sized.last()?.host;
     Some(format!(
-        "At {}, {setting} is {value}, which is {gib_per_gpu:.0} GiB for each GPU. With buffers, {} of them leave {:.0} of {:.0}: dram-utilization {:.2}.",
+        "At concurrency {}, {setting} is {value}, which is {gib_per_gpu:.0} GiB of host memory for each GPU. With \
+         their buffers, {} such caches leave {:.0} of the node's {:.0}. The master config declares that share as \
+         dram-utilization {:.2}.",
         point.conc,
         host.gpus,
         host.left()?,
@@ -118,12 +127,13 @@ fn unserved(plan: &Plan) -> Option<String> {
 fn cliff(plan: &Plan, request: &Request) -> Option<String> {
     let bet = |point: &PlannedPoint| {
         let (layout, late) = (point.tuned.settings.layout, point.if_cliff_is_late?);
-        Some(format!("{layout} at {} gives {late:.0} tok/s/GPU", point.conc))
+        Some(format!("{layout} at concurrency {} gives {late:.0} tok/s/GPU", point.conc))
     };
     let bets: Vec<String> = plan.points.iter().filter_map(bet).collect();
     (!bets.is_empty()).then(|| {
         format!(
-            "The cache cliff's place is uncertain by a factor of {:.1}, so the plan goes past it. If it comes late, {}.",
+            "Throughput collapses once the sessions outgrow the cache. That load is uncertain by a factor of {:.1}, so \
+             the plan goes past it. If it comes late, {}.",
             request.calibration().cliff_interval(),
             bets.join(", and ")
         )
@@ -133,7 +143,7 @@ fn cliff(plan: &Plan, request: &Request) -> Option<String> {
 fn range(plan: &Plan) -> Option<String> {
     let (conc, forecast) = plan.beyond.as_ref()?;
     Some(format!(
-        "Concurrency {conc} would give {:.0} tok/s/GPU with a first token after {}; the limit there is {}.",
+        "The plan stops before concurrency {conc}, which would give {:.0} tok/s/GPU with a first token after {}; the limit there is {}.",
         forecast.tput_per_gpu,
         forecast.ttft,
         forecast.limit().name()

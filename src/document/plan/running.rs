@@ -51,7 +51,7 @@ pub struct DecidingPair {
 pub struct PolicyCost {
     /// Of the top throughput.
     pub throughput: f64,
-    /// Of the top speed for each user.
+    /// Of the top speed for each user, end to end.
     pub interactivity: f64,
 }
 
@@ -80,7 +80,8 @@ impl Running {
 pub fn reasons(plan: &Plan, request: &Request) -> Vec<(&'static str, String)> {
     let schedule = Schedule::of(plan, request).map(|Schedule { setting, ranges }| {
         format!(
-            "One server for all loads can set {setting} to {}. The forecast does not cover that.",
+            "One server for all loads can set {setting} to {}: each item is a first and a last batch size, and \
+             their draft length. The forecast does not cover that.",
             json!(ranges)
         )
     });
@@ -96,8 +97,8 @@ pub fn reasons(plan: &Plan, request: &Request) -> Vec<(&'static str, String)> {
 fn cost(plan: &Plan) -> Option<String> {
     let (point, ledger) = running::riskiest(&plan.points)?;
     Some(format!(
-        "The sweep takes about {:.0} GPU-hours. Run {} at {} first, as it has the least memory to spare: its log \
-         should show {:.0} of weights, a pool of {:.0} and {:.1} of graphs.",
+        "The sweep takes about {:.0} GPU-hours. Run {} at concurrency {} first, as it has the least memory to spare: its log \
+         should show {:.0} of weights, {:.0} of cache and {:.1} of graphs.",
         plan.gpu_hours().ceil(),
         point.tuned.settings.layout,
         point.conc,
@@ -112,7 +113,7 @@ fn ties(plan: &Plan, request: &Request) -> Option<String> {
     let (point, rival) = running::deciding_pair(&plan.points, tie)?;
     Some(format!(
         "At {} of {} points, another draft length is within the model's error of {:.0}%. The cheapest test is {} \
-         against {rival} tokens on {} at {}, for {:.0} GPU-hours.",
+         against {rival} tokens on {} at concurrency {}, for {:.0} GPU-hours.",
         running::in_doubt(&plan.points, tie).count(),
         plan.points.len(),
         100.0 * tie,
@@ -126,7 +127,7 @@ fn ties(plan: &Plan, request: &Request) -> Option<String> {
 fn policy(plan: &Plan) -> Option<String> {
     plan.policy_cost.map(|cost| {
         format!(
-            "Against a plan with no rules, it costs {:.1}% of the top throughput and {:.1}% of the top speed.",
+            "Against a plan with no rules, it costs {:.1}% of the top throughput and {:.1}% of the top speed end to end.",
             100.0 * cost.throughput, 100.0 * cost.interactivity
         )
     })

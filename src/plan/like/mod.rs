@@ -25,7 +25,7 @@ use crate::engine;
 use crate::recipe::write::like::Derived;
 use crate::recipe::{Options, Point};
 use crate::study::{Study, gpu_hours};
-use crate::wording::{clipped, percent};
+use crate::wording::{clipped, signed};
 
 /// A spot that is further than this factor from every merged one, on either axis, lies in a wide gap.
 const APART: f64 = 1.5;
@@ -212,10 +212,9 @@ impl Change {
                 _ => format!("{} goes from {old} to {new}", name.trim()),
             }
         });
-        let signed = |share: f64| format!("{}{}", if share < 0.0 { "" } else { "+" }, percent(share));
         let gains = self.gains.filter(|gains| gains.iter().any(|gain| gain.abs() >= 0.001));
         let gains = gains.map(|[tput, speed]| {
-            format!("; forecast {} tok/s/GPU, {} tok/s/user", signed(tput), signed(speed))
+            format!("; forecast {} tok/s/GPU, {} tok/s/user", signed(tput, 1), signed(speed, 1))
         });
         format!("{} ({}){}", what.unwrap_or_default(), self.reason, gains.unwrap_or_default())
     }

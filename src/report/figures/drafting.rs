@@ -45,7 +45,7 @@ pub fn speedup(profile: &Profile) -> Drawn {
     Ok(Figure {
         name: "draft-speedup".into(),
         title: format!("Drafting {gives} up to {ends}"),
-        caption: "Speed is tokens/s per user, end to end. Each line is one concurrency, and its ring is the length \
+        caption: "Speed is end to end, with the wait for the first token. Each line is one concurrency, and its ring is the length \
                   that the sweep runs. Below break-even, drafting slows users down."
             .into(),
 x: axis("draft length, tokens"),

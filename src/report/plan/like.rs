@@ -2,21 +2,44 @@
 
 use indexmap::IndexMap;
 
+use super::summary::{self, paragraphs};
+use super::table;
 use crate::document::{Likeness, PlannedPoint};
-use crate::report::terminal::{assumed, labelled};
-use crate::report::{BOLD, Table, paint};
+use crate::report::terminal::labelled;
+use crate::report::{BOLD, Table, counted, paint};
+use crate::wording::signed;
 
-pub fn text(like: &Likeness, points: &[PlannedPoint]) -> String {
+pub fn text(like: &Likeness, points: &[PlannedPoint], why: bool) -> String {
     let title = paint(BOLD, &like.subject);
     let dropped: String = like.dropped.iter().map(|it| labelled("dropped: ", it)).collect();
     if points.is_empty() {
         return format!("{title}\n\n{dropped}Nothing was written, since no point could be made sound.\n");
     }
-    let planned = super::table(&Vec::from_iter(points)).text();
-    let changes = departures(like) + &dropped + &assumed(&like.assumptions);
-    let mut parts = vec![format!("{title}\n"), planned, precedents(like).text(), changes, frontier(like)];
-    parts.retain(|part| !part.is_empty());
-    parts.join("\n")
+    let points = Vec::from_iter(points);
+    let decision = format!("{} {}", summary::decision(&points, like.gpu_hours), kinship(like));
+    let mut parts = vec![
+        format!("{title}\n{}", labelled("", &decision)),
+        summary::risks(&like.risks, &like.assumptions, why),
+        if why { table::explained(&points) } else { table::brief(&points) }.text(),
+        departures(like) + &dropped,
+    ];
+    if why {
+        parts.extend([precedents(like).text(), frontier(like)]);
+    }
+    paragraphs(parts)
+}
+
+/// How much of the plan has been run before.
+fn kinship(like: &Likeness) -> String {
+    let new = like.points.iter().filter(|point| point.is_new).count();
+    let changed = like.points.iter().filter(|point| !point.departures.is_empty()).count();
+    let (loads, points) = (counted(new, "load"), counted(changed, "point"));
+    match (new, changed) {
+        (0, 0) => "Every load and setting is that entry's.".into(),
+        (_, 0) => format!("It adds {loads} to that entry's, and keeps its settings."),
+        (0, _) => format!("It changes that entry's settings at {points}."),
+        _ => format!("It adds {loads} to that entry's, and changes its settings at {points}."),
+    }
 }
 
 fn precedents(like: &Likeness) -> Table {
@@ -25,7 +48,7 @@ fn precedents(like: &Likeness) -> Table {
         [first, _, _, .., last] => format!("{first} to {last}"),
         few => few.join(", "),
     };
-    let mut table = Table::new(["setting", "plan", "sibling", "other merged entries"]);
+    let mut table = Table::new(["setting", "plan", "that entry", "other merged entries"]);
     for it in &like.precedents {
         let name = if it.role == "agg" { it.setting.into() } else { format!("{} {}", it.role, it.setting) };
         table.row([name, span(&it.planned), span(&it.sibling), span(&it.others)]);
@@ -55,7 +78,7 @@ fn frontier(like: &Likeness) -> String {
         return String::new();
     }
     let mut table =
-        Table::new(["the sibling's point", "tok/s/user", "tok/s/GPU", "the plan at that speed", "gain"]);
+        Table::new(["that entry's point", "tok/s/user", "tok/s/GPU", "the plan at that speed", "gain"]);
     for it in &like.sibling {
         let planned = it.planned_tput_per_gpu;
         table.row([
@@ -63,13 +86,13 @@ fn frontier(like: &Likeness) -> String {
             format!("{:.0}", it.tokens_per_user),
             format!("{:.0}", it.tput_per_gpu),
             planned.map_or("-".into(), |tput| format!("{tput:.0}")),
-            planned.map_or("-".into(), |tput| format!("{:+.0}%", 100.0 * (tput / it.tput_per_gpu - 1.0))),
+            planned.map_or("-".into(), |tput| signed(tput / it.tput_per_gpu - 1.0, 0)),
         ]);
     }
     let area = like.frontier_gain.map(|gain| {
         format!(
-            "The area under the frontier changes by {:+.1}%. Both frontiers are forecasts.\n",
-            100.0 * gain
+            "The area under the curve of throughput against tok/s/user changes by {}. Both are forecasts.\n",
+            signed(gain, 1)
         )
     });
     table.text() + &area.unwrap_or_default()

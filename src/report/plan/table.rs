@@ -6,28 +6,54 @@ use super::arrangement;
 use crate::document::{Comparison, Plan, PlannedPoint, PlannedWorkers, Plans};
 use crate::report::Table;
 
-const HEADER: [&str; 10] = [
-    "conc",
-    "layout",
-    "draft",
-    "max seqs",
-    "capture sizes",
-    "mem util",
-    "segment",
-    "tok/s/GPU",
-    "tok/s/user",
-    "limit",
+type Setting = (&'static str, fn(&PlannedWorkers) -> Option<String>);
+type Figure = (&'static str, fn(&PlannedPoint) -> Option<String>);
+
+const SETTINGS: [Setting; 5] = [
+    ("draft", |it| Some(it.draft_len.to_string())),
+    ("max seqs", |it| it.max_num_seqs.map(|seqs| seqs.to_string())),
+    ("capture sizes", |it| it.capture_sizes.as_deref().map(short_ladder)),
+    ("mem util", |it| it.gpu_memory_utilization.map(|fraction| format!("{fraction:.2}"))),
+    ("host cache", |it| it.host_pool_gib.map(|gib| format!("{gib:.0} GiB"))),
 ];
+const THROUGHPUT: Figure = ("tok/s/GPU", |it| Some(format!("{:.0}", it.speed.tput_per_gpu)));
+const MEDIAN: Figure = ("tok/s/user", |it| Some(format!("{:.0}", it.tokens_per_user)));
+const P90: Figure = ("p90 interactivity", |it| Some(format!("{:.0}", it.speed.p90_intvty)));
+const END_TO_END: Figure = ("end to end", |it| Some(format!("{:.0}", it.end_to_end_interactivity)));
+const LIMIT: Figure = ("limit", |it| Some(it.limit.into()));
+const COST: Figure = ("cost/Mtok", |it| it.cost_per_million_tokens.map(|cost| format!("{cost:.3}")));
+
+pub fn brief(points: &[&PlannedPoint]) -> Table {
+    with_figures(points, &[THROUGHPUT, MEDIAN, P90, COST])
+}
 
 pub fn table(points: &[&PlannedPoint]) -> Table {
-    let priced = points.iter().any(|point| point.cost_per_million_tokens.is_some());
-    let mut table = Table::new(HEADER.into_iter().chain(priced.then_some("cost/Mtok")));
+    with_figures(points, &[THROUGHPUT, MEDIAN, P90, LIMIT, COST])
+}
+
+pub fn explained(points: &[&PlannedPoint]) -> Table {
+    with_figures(points, &[THROUGHPUT, MEDIAN, P90, END_TO_END, LIMIT, COST])
+}
+
+/// A column that no point fills is left out.
+fn with_figures(points: &[&PlannedPoint], figures: &[Figure]) -> Table {
+    let pools = || points.iter().flat_map(|point| point.prefill.iter().chain([&point.decode]));
+    let settings: Vec<Setting> =
+        SETTINGS.into_iter().filter(|(_, cell)| pools().any(|pool| cell(pool).is_some())).collect();
+    let figures: Vec<Figure> = figures
+        .iter()
+        .copied()
+        .filter(|(_, cell)| points.iter().any(|point| cell(point).is_some()))
+        .collect();
+    let titles = settings.iter().map(|it| it.0).chain(figures.iter().map(|it| it.0));
+    let mut table = Table::new(["conc", "layout"].into_iter().chain(titles));
+    let cells = |workers: &PlannedWorkers| -> Vec<String> {
+        settings.iter().map(|(_, cell)| cell(workers).unwrap_or("-".into())).collect()
+    };
     for point in points {
         let mut row = vec![point.conc.to_string(), arrangement(point)];
         row.extend(cells(&point.decode));
-        row.extend([point.speed.tput_per_gpu, point.tokens_per_user].map(|rate| format!("{rate:.0}")));
-        row.push(point.limit.into());
-        row.extend(point.cost_per_million_tokens.map(|cost| format!("{cost:.3}")));
+        row.extend(figures.iter().map(|(_, cell)| cell(point).unwrap_or("-".into())));
         table.row(row);
         if let Some(prefill) = &point.prefill {
             let layout = format!("+ {} x {} prefill", prefill.workers, prefill.layout);
@@ -35,17 +61,6 @@ pub fn table(points: &[&PlannedPoint]) -> Table {
         }
     }
     table
-}
-
-fn cells(workers: &PlannedWorkers) -> [String; 5] {
-    [
-        Some(workers.draft_len.to_string()),
-        workers.max_num_seqs.map(|seqs| seqs.to_string()),
-        workers.capture_sizes.as_deref().map(short_ladder),
-        workers.gpu_memory_utilization.map(|fraction| format!("{fraction:.2}")),
-        workers.host_pool_gib.map(|gib| format!("{gib:.0} GiB")),
-    ]
-    .map(|cell| cell.unwrap_or("-".into()))
 }
 
 fn short_ladder(sizes: &[u32]) -> String {
@@ -81,7 +96,7 @@ pub fn comparison(comparison: &Comparison) -> Table {
 type Column = (&'static str, fn(&PlannedPoint) -> String);
 
 /// The JSON's fields, without those that nest.
-const COLUMNS: [Column; 21] = [
+const COLUMNS: [Column; 23] = [
     ("layout", |it| it.decode.layout.to_string()),
     ("gpu", |it| it.gpu.clone()),
     ("gpus", |it| cell(it.gpus)),
@@ -105,6 +120,8 @@ const COLUMNS: [Column; 21] = [
         it.prefill.as_ref().map(|prefill| prefill.layout.to_string()).unwrap_or_default()
     }),
     ("capture_unit", |it| it.capture_unit.clone()),
+    ("tokens_per_user", |it| cell(it.tokens_per_user)),
+    ("p90_intvty", |it| cell(it.speed.p90_intvty)),
 ];
 
 /// As JSON spells it, and empty for null.

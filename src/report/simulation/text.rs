@@ -2,6 +2,7 @@
 
 use super::{listed, name};
 use crate::document::{Simulated, SimulatedRun, Simulations};
+use crate::report::prediction::speeds;
 use crate::report::terminal::{assumed, labelled};
 use crate::report::wording::{duration, percent};
 use crate::report::{BOLD, Table, names, paint};
@@ -67,7 +68,7 @@ fn one_run(run: &SimulatedRun) -> String {
         ),
         ("TTFT", spread([figures.ttft_ms, run.ttft_p90_ms, run.ttft_p99_ms])),
         ("TPOT", spread([figures.tpot_ms, figures.tpot_p90_ms, run.tpot_p99_ms])),
-        ("interactivity", format!("{:.1} tokens/s a user at p90, end to end", run.p90_interactivity)),
+        ("speed", speeds(1e3 / figures.tpot_ms, 1e3 / figures.tpot_p90_ms, run.p90_interactivity)),
         ("batches", batches(&run.batch_shares)),
         ("steps", format!("{full} full graph, {piecewise} piecewise, {eager} eager")),
         ("padding", format!("{} of decode time", percent(run.padding_loss))),
