@@ -1,7 +1,7 @@
 //! Runs the commands that the README, the docs and `--help` show.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::repository::{MASTER, MASTER_PATH, RECIPE, Repository};
 use crate::support::{binary, finish, run};
@@ -82,40 +82,64 @@ fn commands(page: &str) -> Vec<(String, Option<String>)> {
     found
 }
 
-/// What went wrong. The commands of a page run in order, so one may read what another wrote.
-fn failures(page: &str) -> Vec<String> {
+/// The blocks that a page asks its reader to save: those whose fence has a file's name after the language.
+fn files(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).filter_map(|block| {
+        let (fence, text) = block.split_once('\n')?;
+        Some((fence.split_once(' ')?.1, text))
+    })
+}
+
+/// What went wrong, and the page with today's output. Commands run in order, so one may read what another wrote.
+fn follow(page: &str) -> (Vec<String>, String) {
     let workspace = workspace();
-    let failure = |(line, shown): (String, Option<String>)| {
+    files(page).for_each(|(name, text)| workspace.write(name, text));
+    let (mut failed, mut current) = (Vec::new(), page.to_owned());
+    for (line, shown) in commands(page) {
         let words = shlex::split(&line).unwrap();
         let outputs =
             words.windows(2).filter(|pair| pair[0] == "--out").map(|pair| workspace.path().join(&pair[1]));
         outputs.for_each(|path| _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)));
         let run = workspace.run(&line);
-        match shown.filter(|shown| *shown != run.stdout) {
-            // A diff is empty where there is nothing to fix.
-            _ if run.status > 1 || (run.stdout.is_empty() && !line.contains("--diff")) => {
-                Some(format!("{line}\n{}", run.stderr))
-            }
-            Some(_) => Some(format!("{line}\nnow prints\n{}", run.stdout)),
-            None => None,
+        // A diff is empty where there is nothing to fix.
+        if run.status > 1 || (run.stdout.is_empty() && !line.contains("--diff")) {
+            failed.push(format!("{line}\n{}", run.stderr));
+        } else if let Some(shown) = shown.filter(|shown| *shown != run.stdout) {
+            let block = |text: &str| format!("```text\n{text}```");
+            current = current.replacen(&block(&shown), &block(&run.stdout), 1);
+            failed.push(format!("{line}\nnow prints\n{}", run.stdout));
         }
-    };
-    commands(page).into_iter().filter_map(failure).collect()
+    }
+    (failed, current)
+}
+
+/// With `UPDATE_DOCS` set, the output that a page shows is rewritten; the next run passes.
+fn assert_true(pages: &[PathBuf]) {
+    let (mut failed, mut count) = (Vec::new(), 0);
+    for path in pages {
+        let page = fs::read_to_string(path).unwrap();
+        let (failures, current) = follow(&page);
+        if current != page && std::env::var_os("UPDATE_DOCS").is_some() {
+            fs::write(path, current).unwrap();
+        }
+        failed.extend(failures);
+        count += commands(&page).len();
+    }
+    assert!(count > pages.len() && failed.is_empty(), "{}", failed.join("\n"));
+}
+
+#[test]
+fn the_readme_and_the_tutorial_run_and_print_what_is_shown() {
+    assert_true(&["README.md", "docs/tutorial.md"].map(|name| Path::new(ROOT).join(name)));
 }
 
 #[test]
 fn the_commands_in_the_docs_run_and_print_what_is_shown() {
     let docs = fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    // The rules' examples have a test of their own.
-    let pages = docs
-        .filter(|path| path.extension().is_some_and(|ending| ending == "md") && !path.ends_with("rules.md"));
-    let pages: Vec<String> = pages
-        .chain([Path::new(ROOT).join("README.md")])
-        .map(|path| fs::read_to_string(path).unwrap())
-        .collect();
-    assert!(pages.iter().map(|page| commands(page).len()).sum::<usize>() > 20);
-    let failed: Vec<String> = pages.iter().flat_map(|page| failures(page)).collect();
-    assert!(failed.is_empty(), "{}", failed.join("\n"));
+    // These have tests of their own.
+    let is_left = |path: &PathBuf| !path.ends_with("rules.md") && !path.ends_with("tutorial.md");
+    let pages = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md")).filter(is_left);
+    assert_true(&Vec::from_iter(pages));
 }
 
 #[test]
@@ -128,7 +152,7 @@ fn every_commands_help_has_examples_that_run() {
     let helps: Vec<String> =
         names.filter(|name| *name != "help").map(|name| run(&format!("{name} --help")).stdout).collect();
     assert!(helps.len() > 10 && helps.iter().chain([&overview]).all(|help| !commands(help).is_empty()));
-    let failed = failures(&helps.concat());
+    let (failed, _) = follow(&helps.concat());
     assert!(failed.is_empty(), "{}", failed.join("\n"));
 }
 
