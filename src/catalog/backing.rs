@@ -24,7 +24,8 @@ impl Calibration {
     pub fn backing(&self, traits: &Traits) -> Backing {
         let stack = traits.key(STACK);
         let rows = self.rows.get(&stack).copied();
-        let sessions = self.rows.get(&Traits { agentic: true, ..*traits }.key(SESSIONS)).copied().unwrap_or(0);
+        let sessions =
+            self.rows.get(&Traits { agentic: true, ..*traits }.key(SESSIONS)).copied().unwrap_or(0);
         Backing {
             novelty: self.novelty(traits),
             rows,
