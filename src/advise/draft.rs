@@ -111,17 +111,18 @@ pub fn known_lengths(study: &Study, draft: &Draft) -> Vec<u32> {
     lengths
 }
 
-/// The known length of most merit, with its forecast.
-pub fn best(study: &Study, draft: &Draft) -> Option<(u32, Forecast)> {
+/// The one of these lengths with most merit, and its forecast.
+pub fn best_of(lengths: &[u32], study: &Study, draft: &Draft) -> Option<(u32, Forecast)> {
     let forecast = |len| Some((len, study.with(Vary::DraftLen(draft, len)).expected()?.clone()));
-    let options = known_lengths(study, draft).into_iter().filter_map(forecast);
+    let options = lengths.iter().copied().filter_map(forecast);
     options.max_by(|a, b| merit(&a.1).total_cmp(&merit(&b.1)))
 }
 
 /// No edit turns drafting off, since that makes the point part of another series of results.
 pub fn propose<'a>(pool: PoolStudy<'a>, sweep: &Sweep<'a>) -> Vec<Proposal> {
     let Some(draft) = pool.worker.decoding_draft() else { return Vec::new() };
-    if best(pool.study, draft).is_none_or(|(len, _)| [0, draft.len].contains(&len)) {
+    let known = known_lengths(pool.study, draft);
+    if best_of(&known, pool.study, draft).is_none_or(|(len, _)| [0, draft.len].contains(&len)) {
         return Vec::new();
     }
     let readers = sweep.readers(pool, pool.worker.origin(Knob::DraftLen).name);
@@ -129,7 +130,7 @@ pub fn propose<'a>(pool: PoolStudy<'a>, sweep: &Sweep<'a>) -> Vec<Proposal> {
         let each = readers.iter().map(|reader| reader.study.with(Vary::DraftLen(draft, len)));
         each.filter_map(|study| Some(merit(study.expected()?).ln())).sum()
     };
-    let lengths = known_lengths(pool.study, draft).into_iter().filter(|len| *len > 0);
+    let lengths = known.into_iter().filter(|len| *len > 0);
     let shared = lengths.map(|len| (len, total_merit(len))).max_by(|a, b| a.1.total_cmp(&b.1));
     let proposal = |(len, _)| Proposal::new(Need::Speed, "another length is faster".into(), edits(pool, len));
     Vec::from_iter(shared.filter(|(len, _)| *len != draft.len).map(proposal))

@@ -16,6 +16,8 @@ use crate::study::rungs::rungs;
 pub const GRAPHS: usize = 24;
 /// A wide hole is filled with the sizes that the best ladder of this many graphs has there.
 const COARSE_GRAPHS: usize = 8;
+/// That ladder is chosen among this many batch sizes, since `check` needs one for every point with a hole.
+const COARSE_NODES: usize = 64;
 /// Piecewise sizes for steps that hold a short prefill. Longer ones hide their launch time.
 const MIXED_SIZES: [u32; 4] = [128, 256, 384, LARGEST_MIXED];
 const LARGEST_MIXED: u32 = 512;
@@ -28,8 +30,12 @@ const SLIGHT: f64 = 0.001;
 
 /// Capture sizes in tokens. The last one holds the fullest batch.
 pub fn best(padding: &Padding, worker: &Worker, graphs: usize) -> Vec<u32> {
+    best_among(MOST_NODES, padding, worker, graphs)
+}
+
+fn best_among(nodes: usize, padding: &Padding, worker: &Worker, graphs: usize) -> Vec<u32> {
     let (limit, width) = (padding.shares.len(), worker.width());
-    let stride = limit.div_ceil(MOST_NODES);
+    let stride = limit.div_ceil(nodes);
     let groups: Vec<&[f64]> = padding.shares.chunks(stride).collect();
     let seqs = |node: usize| ((node + 1) * stride).min(limit) as u32;
     let weights: Vec<f64> =
@@ -94,7 +100,7 @@ pub fn missing(pool: PoolStudy) -> Vec<u32> {
     if missed.is_empty() || worker.role == Role::Prefill || worker.graphs.full.is_empty() {
         return Vec::new();
     }
-    let best = best(&pool.padding(), worker, COARSE_GRAPHS);
+    let best = best_among(COARSE_NODES, &pool.padding(), worker, COARSE_GRAPHS);
     let mut sizes = Vec::new();
     for hole in missed.chunk_by(|a, b| a.seqs + 1 == b.seqs) {
         let top = hole.last().map(|rung| rung.tokens);

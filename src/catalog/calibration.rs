@@ -10,7 +10,8 @@ use serde::Deserialize;
 use super::calibration_file::spelled;
 use super::traits::level_of;
 use super::{
-    Cliff, Coefficient, Coefficients, Day, Interval, LEVELS, MemoryFactors, Novelty, STACK, Trait, Traits,
+    Cliff, Coefficient, Coefficients, Day, Factors, Interval, LEVELS, MemoryFactors, Novelty, STACK, Trait,
+    Traits,
 };
 
 /// The interval of a calibration that has none.
@@ -47,7 +48,7 @@ pub struct Calibration {
     /// A coefficient that a later release adds takes its built-in value.
     pub base: BTreeMap<Coefficient, f64>,
     /// A key with no factors still records that its stack was measured.
-    pub factors: BTreeMap<String, BTreeMap<Coefficient, f64>>,
+    pub factors: BTreeMap<String, Factors>,
     /// By the key of a model or of a stack.
     #[serde(default)]
     pub periods: BTreeMap<String, Period>,
@@ -111,7 +112,7 @@ impl Calibration {
     pub fn logs(&self, keys: &[Key]) -> [f64; Coefficient::COUNT] {
         let mut product = [1.0; Coefficient::COUNT];
         for Key { name, power, .. } in keys {
-            for (name, factor) in self.factors.get(name).into_iter().flatten() {
+            for (name, factor) in self.factors.get(name).into_iter().flat_map(|factors| factors.iter()) {
                 product[*name as usize] *= if *power == 1.0 { *factor } else { factor.powf(*power) };
             }
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::traits::level_of;
-use super::{Calibration, Cliff, Coefficient, Interval, Period, file};
+use super::{Calibration, Cliff, Coefficient, Factors, Interval, Period, file};
 use crate::error::{Error, Result};
 use crate::source::File;
 
@@ -26,6 +26,8 @@ const CONSTANTS_OF_SCHEMA_1: [(Coefficient, f64); 3] = [
 /// The least that a base may be.
 const NIL: f64 = 1e-6;
 
+const BUILTIN: &str = include_str!("../../data/calibration.yaml");
+
 const PREFACE: &str = "\
 # Coefficients of the speed model, written by `sweepcast calibrate`.
 # A coefficient is its base times every factor whose key matches; a share's factors multiply its odds.
@@ -33,6 +35,20 @@ const PREFACE: &str = "\
 ";
 
 impl Calibration {
+    /// Its factors skip the YAML parser, which would take most of a quick command's time. A test holds the two alike.
+    pub(super) fn builtin() -> Result<Self> {
+        let (head, rest) = BUILTIN.split_once("\nfactors:").unwrap_or((BUILTIN, ""));
+        let (mut factors, mut lines) = (Vec::new(), rest.lines().skip(1).peekable());
+        while let Some(line) = lines.next_if(|line| line.starts_with(' ')) {
+            factors.extend(Factors::of_line(line));
+        }
+        let others = format!("{head}\nfactors: {{}}\n{}", Vec::from_iter(lines).join("\n"));
+        Ok(Self {
+            factors: factors.into_iter().collect(),
+            ..Self::parse(&File::new("data/calibration.yaml", others))?
+        })
+    }
+
     /// A user's file. Base coefficients that it lacks come from `builtin`.
     pub fn read(file: &Arc<File>, builtin: &Self) -> Result<Self> {
         let mut read = Self::parse(file)?;
@@ -45,7 +61,7 @@ impl Calibration {
     }
 
     /// A file of any schema, as one of the newest.
-    pub(super) fn parse(file: &Arc<File>) -> Result<Self> {
+    fn parse(file: &Arc<File>) -> Result<Self> {
         let mut read: Self = file::root_up_to(file, CALIBRATION_SCHEMA)?.to_typed()?;
         read.validate().map_err(|(key, cause)| Error::at(&file::line_with_key(file, &key), cause))?;
         if read.schema == 1 {
@@ -146,6 +162,13 @@ mod tests {
     }
 
     #[test]
+    fn the_built_in_file_reads_as_a_users_copy_of_it_does() {
+        assert!(
+            Calibration::builtin().unwrap() == Calibration::parse(&File::new("copy.yaml", BUILTIN)).unwrap()
+        );
+    }
+
+    #[test]
     fn a_base_coefficient_that_the_file_lacks_takes_the_built_in_value() {
         let mut expected = Catalog::builtin().unwrap().calibration.base;
         expected.insert(Coefficient::LayerUs, 7.0);
@@ -180,7 +203,7 @@ mod tests {
         fn what_is_written_reads_back_equal(source in "(?s).{0,40}", model in "[a-z #:'\"{.]{1,12}", factor in 1e-3..1e3) {
             let mut calibration = read(SMALL).unwrap();
             calibration.source = source;
-            calibration.factors.insert(format!("model={model}"), [(Coefficient::LayerUs, factor)].into());
+            calibration.factors.insert(format!("model={model}"), BTreeMap::from([(Coefficient::LayerUs, factor)]).into());
             prop_assert_eq!(read(&calibration.to_yaml()).unwrap(), calibration);
         }
     }

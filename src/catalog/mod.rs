@@ -8,6 +8,7 @@ mod checkpoint;
 mod cluster;
 mod coefficients;
 mod day;
+mod factors;
 mod file;
 mod gpu;
 mod gpu_labels;
@@ -42,6 +43,7 @@ pub use checkpoint::{Checkpoint, Format};
 pub use cluster::Cluster;
 pub use coefficients::{Coefficient, Coefficients};
 pub use day::Day;
+pub use factors::Factors;
 pub use file::{SCHEMA, line_with, line_with_key, parse};
 pub use gpu::{Gpu, Vendor};
 pub use intervals::{Cliff, Interval, Novelty};
@@ -112,7 +114,7 @@ impl Catalog {
     }
 
     pub fn builtin() -> Result<Self> {
-        let calibration = Calibration::parse(&data_file!("calibration.yaml"))?;
+        let calibration = Calibration::builtin()?;
         let mut catalog = Self {
             models: Vec::new(),
             gpus: Vec::new(),

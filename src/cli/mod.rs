@@ -10,6 +10,7 @@ mod format;
 mod import;
 mod ladder;
 mod list;
+mod output;
 mod plan;
 mod points;
 mod predict;
@@ -18,12 +19,13 @@ mod results;
 mod schema;
 mod simulate;
 
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::format::{Format, TableFormat};
+use self::output::Output;
 use crate::api::{Sources, Sweepcast, Target};
 use crate::error::Result;
 use crate::report::{RED, paint, safe};
@@ -95,12 +97,9 @@ pub fn run() -> ExitCode {
         Ok(outcome) => outcome,
         Err(error) => return complain(&error.to_string()),
     };
-    let mut stdout = anstream::stdout().lock();
+    let mut stdout = Output(anstream::stdout().lock());
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        // A reader such as `head` may stop early; that changes nothing about the verdict.
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-            complain(&format!("cannot write the output: {cause}"))
-        }
+        Err(cause) => complain(&format!("cannot write the output: {cause}")),
         _ if failed => ExitCode::from(FAILED),
         _ => ExitCode::SUCCESS,
     }

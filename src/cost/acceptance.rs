@@ -33,19 +33,26 @@ impl Survival {
         Self { first: chance, decay: chance }
     }
 
-    /// Least squares. For a given decay the best `first` has a closed form, so only the decay is scanned.
+    /// Least squares. For a given decay the best `first` has a closed form, so only the decay is scanned, in
+    /// thousandths: coarsely, and then around the best.
     pub fn fit(golden: &Lengths) -> Self {
-        let candidates = (1..1000).map(|step| {
+        const STRIDE: u32 = 25;
+        let at = |step: u32| {
             let decay = f64::from(step) / 1000.0;
             let gains =
                 golden.iter().map(|(len, al)| (Self { first: 1.0, decay }.length(*len) - 1.0, al - 1.0));
             let (cross, square) = gains.fold((0.0, 1e-12), |(c, s), (x, y)| (c + x * y, s + x * x));
             // One measured length cannot fix two numbers.
             Self { first: if golden.len() < 2 { decay } else { (cross / square).clamp(0.0, 1.0) }, decay }
-        });
+        };
         let misfit =
-            |curve: &Self| golden.iter().map(|(len, al)| (curve.length(*len) - al).powi(2)).sum::<f64>();
-        candidates.min_by(|a, b| misfit(a).total_cmp(&misfit(b))).unwrap_or(Self::constant(0.0))
+            |curve: Self| golden.iter().map(|(len, al)| (curve.length(*len) - al).powi(2)).sum::<f64>();
+        let best = |steps: &mut dyn Iterator<Item = u32>| {
+            let tried = steps.map(|step| (step, misfit(at(step))));
+            tried.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(1, |(step, _)| step)
+        };
+        let near = best(&mut (1..1000).step_by(STRIDE as usize));
+        at(best(&mut (near.saturating_sub(STRIDE).max(1)..(near + STRIDE).min(1000))))
     }
 
     pub fn length(&self, draft_len: u32) -> f64 {

@@ -29,6 +29,7 @@ impl StepTime {
         self.dense + self.experts + self.attention + self.communication + self.draft + self.overhead
     }
 
+    #[inline(always)]
     fn part(&mut self, part: Part) -> &mut Seconds {
         match part {
             Part::Dense => &mut self.dense,
@@ -55,7 +56,7 @@ pub enum Price {
 }
 
 impl Price {
-    #[inline]
+    #[inline(always)]
     pub fn time(self, c: &Coefficients) -> Seconds {
         match self {
             Self::Roofline { demand, bandwidth, compute } => demand.time(c[bandwidth], c[compute]),
@@ -95,7 +96,8 @@ impl<'a> Bill<'a> {
         Self { c, scale: 1.0, drafting: false, subtotal: Seconds::ZERO, time: StepTime::default(), terms }
     }
 
-    #[inline]
+    /// Inlined, each call loses its matches on the price and the part. Most of a forecast is spent here.
+    #[inline(always)]
     pub fn add(&mut self, part: Part, name: &'static str, price: Price, count: f64) {
         if count <= 0.0 {
             return;

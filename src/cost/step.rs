@@ -183,15 +183,13 @@ impl StepModel {
     }
 
     fn scheduling(&self, batch: &Batch, bill: &mut Bill) {
-        let mut add =
-            |name, coefficient, count| bill.add(Part::Overhead, name, Microseconds(coefficient), count);
-        add("sampling", SequenceUs, batch.seqs);
-        add("streaming", OutputUs, batch.seqs / self.stream_interval);
+        bill.add(Part::Overhead, "sampling", Microseconds(SequenceUs), batch.seqs);
+        bill.add(Part::Overhead, "streaming", Microseconds(OutputUs), batch.seqs / self.stream_interval);
         if batch.prefill_tokens > 0.0 {
-            add("scheduling a prefill", PrefillUs, 1.0);
+            bill.add(Part::Overhead, "scheduling a prefill", Microseconds(PrefillUs), 1.0);
         }
         if !self.overlaps {
-            add("scheduling without overlap", SyncUs, 1.0);
+            bill.add(Part::Overhead, "scheduling without overlap", Microseconds(SyncUs), 1.0);
         }
     }
 
@@ -284,7 +282,7 @@ impl StepModel {
     /// TP all-reduces twice a layer. With DP attention, tokens also travel to the experts and back.
     fn communication(&self, work: &Work, pass: Pass, bill: &mut Bill) {
         let (Layout { tp, dp, pp, ep, dcp }, c) = (self.layout, bill.c);
-        let mut add = |name, price, count| bill.add(Part::Communication, name, price, count);
+        let part = Part::Communication;
         let mut all_reduces = 2.0 * work.layers + f64::from(pp - 1);
         if dcp > 1 {
             // Queries are gathered before attention, and its partial results merged after it.
@@ -296,15 +294,25 @@ impl StepModel {
             let routed = pass.tokens / f64::from(tp) * experts.top_k.min(ep.into());
             let sent = self.stage.remote * if ep > 1 { routed.min(pass.all_tokens) } else { pass.all_tokens };
             let exchanges = 2.0 * experts.layers;
-            add("dispatch latency", Microseconds(DispatchUs), exchanges * self.stage.latency(c));
-            add("dispatch", Transfer { bytes: experts.token * sent, rate: self.stage.rate }, exchanges);
+            bill.add(part, "dispatch latency", Microseconds(DispatchUs), exchanges * self.stage.latency(c));
+            bill.add(
+                part,
+                "dispatch",
+                Transfer { bytes: experts.token * sent, rate: self.stage.rate },
+                exchanges,
+            );
             // The combine also does the reducing half of the layer's second all-reduce.
             all_reduces -= 0.5 * experts.layers;
         }
         if tp > 1 {
             let bytes = work.token * (2.0 * self.group.remote * pass.tokens);
-            add("all-reduce latency", Microseconds(CollectiveUs), all_reduces * self.group.latency(c));
-            add("all-reduce", Transfer { bytes, rate: self.group.rate }, all_reduces);
+            bill.add(
+                part,
+                "all-reduce latency",
+                Microseconds(CollectiveUs),
+                all_reduces * self.group.latency(c),
+            );
+            bill.add(part, "all-reduce", Transfer { bytes, rate: self.group.rate }, all_reduces);
         }
     }
 }

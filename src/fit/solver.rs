@@ -105,9 +105,8 @@ fn record(calibration: &mut Calibration, key: &str, logs: &Vector) {
     let least = if is_trend { NEGLIGIBLE_TREND } else { NEGLIGIBLE };
     let factors = calibration.factors.entry(key.into()).or_default();
     for (name, log) in Coefficient::ALL.iter().zip(logs.iter()).filter(|(_, log)| log.abs() >= least) {
-        let factor = factors.entry(*name).or_insert(1.0);
-        let product = (*factor * log.exp()).clamp(1e-3, 1e3);
-        *factor = if is_trend { (product * 1e3).round() / 1e3 } else { three_digits(product) };
+        let product = (factors.get(name).unwrap_or(&1.0) * log.exp()).clamp(1e-3, 1e3);
+        factors.set(*name, if is_trend { (product * 1e3).round() / 1e3 } else { three_digits(product) });
     }
 }
 

@@ -36,7 +36,7 @@ mod table;
 mod terminal;
 mod what_if;
 
-pub use json::to_json;
+pub use json::{to_json, write_json};
 pub use table::Table;
 pub use terminal::{BOLD, RED, paint, safe};
 

@@ -33,6 +33,18 @@ fn assert_prints(repository: &Repository, line: &str, document: impl Serialize) 
 }
 
 #[test]
+fn a_checkouts_ladders_are_streamed_as_the_whole_document() {
+    let (sweepcast, repository) = (Sweepcast::new().unwrap(), checkout());
+    let mut target = Target::path(repository.path());
+    target.set = vec!["max-num-seqs=4".into()];
+    let mut streamed = Vec::new();
+    sweepcast.write_ladder(&target, &LadderOptions::default(), &mut streamed).unwrap();
+    let whole = sweepcast.ladder(&target, &LadderOptions::default()).unwrap();
+    assert!(whole.points.len() > 1 && whole.before.is_some());
+    assert_eq!(serde_json::from_slice::<Value>(&streamed).unwrap(), value(whole));
+}
+
+#[test]
 fn a_launch_and_its_what_if_get_the_same_answers() {
     let (sweepcast, repository) = (Sweepcast::new().unwrap(), checkout());
     let mut target = Launch::new("h200", LAUNCH).fixed_lengths(256, 64, 16).target().unwrap();

@@ -36,11 +36,14 @@ fn check(subject: &Subject) -> Option<Finding> {
     let pace = |len: u32| study.sized_with(Vary::DraftLen(draft, len)).pace(traffic, c);
     let promising = pace(draft.len)? * interval.sqrt();
     let misses = agentic(study).is_some() && traffic.hit < ALL_HITS;
-    if !misses && draft::known_lengths(study, draft).into_iter().all(|len| pace(len) < Some(promising)) {
+    let mut hopeful = draft::known_lengths(study, draft);
+    // Only a shorter draft leaves more room for the cache.
+    hopeful.retain(|len| (misses && *len < draft.len) || pace(*len) >= Some(promising));
+    if hopeful.is_empty() {
         return None;
     }
     let now = study.with(Vary::DraftLen(draft, draft.len)).expected()?.clone();
-    let (len, best) = draft::best(study, draft)?;
+    let (len, best) = draft::best_of(&hopeful, study, draft)?;
     let throughput = best.tput_per_gpu / now.tput_per_gpu;
     let speed = best.end_to_end_interactivity() / now.end_to_end_interactivity();
     if throughput.min(speed) <= interval {
