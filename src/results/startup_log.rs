@@ -42,6 +42,14 @@ impl StartupLog {
     }
 
     pub fn read(file: &Arc<File>) -> Result<Self> {
+        Self::from_lines(file, (1..).zip(file.text.lines()))
+    }
+
+    /// From some of a file's lines, each with its number.
+    pub(super) fn from_lines<'a>(
+        file: &Arc<File>,
+        lines: impl Iterator<Item = (u32, &'a str)>,
+    ) -> Result<Self> {
         let pattern = |text| Regex::new(text).map_err(|cause| Error::new(cause.to_string()));
         let colour = pattern(r"\x1b\[[0-9;]*[A-Za-z]")?;
         let mut size_lines = Vec::new();
@@ -51,7 +59,7 @@ impl StartupLog {
         }
         let (mut version, mut arguments, mut engine) = (None, None, None);
         let mut figures = BTreeMap::<(Term, String), Logged>::new();
-        for (number, line) in (1..).zip(file.text.lines()) {
+        for (index, (number, line)) in lines.enumerate() {
             let line = if line.contains('\x1b') { colour.replace_all(line, "") } else { line.into() };
             let at = Span::new(file, number);
             if let Some(printed) = PrintedArguments::find(&line, &at) {
@@ -70,7 +78,7 @@ impl StartupLog {
             engine = Some(*writer);
             let owner = match rank {
                 Some(rank) => rank.find(&line).map_or("", |found| found.as_str()).into(),
-                None => number.to_string(),
+                None => index.to_string(),
             };
             let term = form.term;
             let more = if term == Term::FreeAtStart { Bytes::ZERO } else { size };

@@ -147,3 +147,28 @@ fn other_commands_point_to_diagnose_and_it_refuses_what_is_no_log() {
     assert_refused(&run_with(&files, "diagnose notes.txt"), "neither an engine's log nor an error");
     assert_refused(&run("diagnose absent.log"), "cannot read `absent.log`");
 }
+
+#[test]
+fn what_is_not_text_is_refused_alone_and_passed_over_in_a_folder() {
+    let program = format!("\x7fELF\x02\x01\x01\0\x03\x01\x04\0{OOM}");
+    let sound = format!("{START}\0\0\0\0{READY}");
+    let files = [("core", &*program), ("job.log", &*sound), ("RESULT.JSON", OOM)];
+    assert_refused(&run_with(&files, "diagnose core"), "cannot read `core`: it is not text");
+    assert_eq!(verdict(&run_with(&files, "diagnose . --format json").json()), "- -");
+    #[cfg(unix)]
+    assert_refused(&run("diagnose /dev/null"), "it is a device");
+}
+
+#[test]
+fn a_packed_log_that_is_cut_short_is_not_taken_for_a_sound_job() {
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
+    packed.write_all(died_serving().as_bytes()).unwrap();
+    let (dir, bytes) = (TempDir::new().unwrap(), packed.finish().unwrap());
+    fs::write(dir.path().join("job.gz"), &bytes[..bytes.len() - OOM.len()]).unwrap();
+    for log in ["job.gz", "."] {
+        assert_refused(
+            &run_in(dir.path(), &format!("diagnose {log}")),
+            "job.gz`: its gzip data is cut short",
+        );
+    }
+}

@@ -105,11 +105,12 @@ pub fn fault(line: &str) -> Option<(Fault, Option<f64>)> {
         let (before, after) = line.split_once(mark)?;
         return Some((fault, number(after).or_else(|| number(before.rsplit_once('(')?.1))));
     }
-    let fault = if line.trim_end().ends_with("Killed") {
+    let ends_with = |word: &str| line.trim_end().ends_with(word);
+    let fault = if ends_with("Killed") {
         Fault::Killed
     } else if line.contains("ValueError: ") || line.contains("ValidationError: ") {
         Fault::Value
-    } else if line.contains("Error: ") || line.contains("Exception: ") || line.ends_with("AssertionError") {
+    } else if line.contains("Error: ") || line.contains("Exception: ") || ends_with("AssertionError") {
         Fault::Exception
     } else {
         return None;
@@ -122,7 +123,9 @@ pub fn is_remark(line: &str) -> bool {
     let has = |marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
     let is_mild =
         has(&["WARNING", "Warning: ", "[W]", "[Autotuner]"]) || (has(&["INFO"]) && !has(&["Error"]));
-    (is_mild && !has(&["ERROR"])) || line.starts_with('+') || has(&["Z + ", "  raise ", "  except "])
+    // After a time stamp, Slurm's number of the task, or Compose's name of the service.
+    let is_traced = line.starts_with('+') || has(&["Z + ", "Z ++", ": + ", ": ++", "| + ", "| ++"]);
+    (is_mild && !has(&["ERROR"])) || is_traced || has(&["  raise ", "  except "])
 }
 
 pub fn is_end(line: &str) -> bool {

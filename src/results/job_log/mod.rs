@@ -4,15 +4,17 @@ mod lines;
 mod messages;
 mod pressure;
 mod scan;
+#[cfg(test)]
+mod tests;
 
-use std::fs;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, Read};
 use std::path::Path;
 
 use super::StartupLog;
 use crate::engine::{Engine, Fault, Named, Phase, PrintedArguments};
 use crate::error::{Error, Result};
 use crate::units::Bytes;
+use lines::Allowance;
 use pressure::Pressure;
 use scan::Scan;
 
@@ -62,22 +64,7 @@ impl Failure {
 impl JobLog {
     /// Of several logs, the one that holds the cause.
     pub fn read(path: &Path) -> Result<Self> {
-        let unreadable =
-            |path: &Path, cause| Error::new(format!("cannot read `{}`: {cause}", path.display()));
-        let file = |path: &Path| {
-            let log = fs::File::open(path)
-                .and_then(|file| Self::scan(&path.to_string_lossy(), BufReader::new(file)));
-            log.map_err(|cause| unreadable(path, cause))
-        };
-        let mut logs = if path == Path::new("-") {
-            vec![Self::scan("standard input", io::stdin().lock()).map_err(|cause| unreadable(path, cause))?]
-        } else if path.is_dir() {
-            let files = lines::files_in(path, 0).map_err(|cause| unreadable(path, cause))?;
-            files.iter().map(|path| file(path)).collect::<Result<Vec<_>>>()?
-        } else {
-            vec![file(path)?]
-        };
-        logs.retain(|log| log.engine.is_some() || log.failure.is_some());
+        let mut logs = Self::all_in(path)?;
         // A benchmark client's own errors say nothing against a server that ran.
         if logs.iter().any(|log| log.engine.is_some()) {
             let is_raised =
@@ -103,9 +90,39 @@ impl JobLog {
         Ok(Self { failure, conc: server.conc.or(logs.iter().find_map(|log| log.conc)), ..server.clone() })
     }
 
-    pub fn scan(name: &str, input: impl BufRead) -> io::Result<Self> {
+    /// Those that tell of an engine or a failure.
+    fn all_in(path: &Path) -> Result<Vec<Self>> {
+        let unreadable =
+            |path: &Path, cause: io::Error| Error::new(format!("cannot read `{}`: {cause}", path.display()));
+        let is_piped = path == Path::new("-");
+        let is_folder = !is_piped && path.is_dir();
+        let paths = if is_folder { lines::files_in(path) } else { Ok(vec![path.into()]) };
+        let (mut logs, mut allowance) = (Vec::new(), Allowance::default());
+        for path in paths.map_err(|cause| unreadable(path, cause))? {
+            let log = if is_piped {
+                Self::scan_within("standard input", io::stdin().lock(), &mut allowance)
+            } else {
+                lines::open(&path)
+                    .and_then(|it| Self::scan_within(&path.to_string_lossy(), it, &mut allowance))
+            };
+            match log {
+                Ok(log) if log.engine.is_some() || log.failure.is_some() => logs.push(log),
+                Err(cause) if !is_folder || cause.kind() != io::ErrorKind::InvalidData => {
+                    return Err(unreadable(&path, cause));
+                }
+                _ => {}
+            }
+        }
+        Ok(logs)
+    }
+
+    pub fn scan(name: &str, input: impl Read) -> io::Result<Self> {
+        Self::scan_within(name, input, &mut Allowance::default())
+    }
+
+    fn scan_within(name: &str, input: impl Read, allowance: &mut Allowance) -> io::Result<Self> {
         let mut scan = Scan::new(name);
-        lines::each(input, |number, line| scan.read(number, line))?;
+        lines::each(input, allowance, |number, line| scan.read(number, line))?;
         Ok(scan.finish())
     }
 }

@@ -13,9 +13,9 @@ const QUOTED_CHARACTERS: usize = 400;
 pub struct Scan {
     name: String,
     engine: Option<Engine>,
-    /// The lines about the first launch's start, each at its own number.
-    excerpt: String,
-    excerpt_lines: u32,
+    /// The lines about the first launch's start, each with its number.
+    excerpt: Vec<(u32, String)>,
+    excerpt_bytes: usize,
     arguments: Option<PrintedArguments>,
     version: Option<Named>,
     has_sizes: bool,
@@ -65,17 +65,14 @@ impl Scan {
         let Some((_, format)) = Engine::log_formats().find(|(engine, _)| Some(*engine) == self.engine) else {
             return;
         };
-        let is_full = self.excerpt.len() + number as usize > EXCERPT_BYTES;
-        if is_full || self.has_second_launch {
+        if self.excerpt_bytes > EXCERPT_BYTES || self.has_second_launch {
             return;
         }
         let is_size = format.sizes.iter().any(|size| line.contains(size.mark));
         if is_size || format.banners.iter().any(|mark| line.contains(mark)) {
             self.has_sizes |= is_size;
-            self.excerpt += &"\n".repeat((number - 1).saturating_sub(self.excerpt_lines) as usize);
-            self.excerpt += line;
-            self.excerpt.push('\n');
-            self.excerpt_lines = number.max(self.excerpt_lines + 1);
+            self.excerpt.push((number, line.into()));
+            self.excerpt_bytes += line.len();
         } else if line.contains(format.arguments_mark()) {
             self.has_second_launch = self.has_sizes;
             if self.arguments.is_none() {
@@ -147,10 +144,13 @@ impl Scan {
 
     pub fn finish(self) -> JobLog {
         let latest = self.arguments.as_ref().and_then(PrintedArguments::latest_version);
-        let version = self.version.or(StartupLog::version_in(&self.excerpt).or(latest).map(Into::into));
+        let lines = || self.excerpt.iter().map(|(number, line)| (*number, line.as_str()));
+        let announced = lines().find_map(|(_, line)| StartupLog::version_in(line));
+        let version = self.version.or(announced.or(latest).map(Into::into));
+        let startup = self.has_sizes.then(|| StartupLog::from_lines(&File::new(&self.name, ""), lines()));
         let strained = if self.pressure.thrashing().is_some() { self.strained } else { None };
         JobLog {
-            startup: StartupLog::read(&File::new(&self.name, self.excerpt)).ok(),
+            startup: startup.and_then(Result::ok),
             name: self.name,
             engine: self.engine,
             version,
