@@ -44,7 +44,7 @@ impl Budget {
         self.check().map_err(|error| error.or_at(at))
     }
 
-    fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         if self.steps.load(Relaxed) > MAX_STEPS {
             return Err(Error::new("the points up to here take too many steps to read"));
         }

@@ -185,3 +185,42 @@ fn the_files_of_one_target_have_a_most_size_together() {
     let files = [("sweepcast.yaml", settings), ("c.yaml", &format!("schema: 1\n{}", "#".repeat(600_000)))];
     assert_refused(&run_with(&files, "list gpus"), "larger than 1 MiB together");
 }
+
+#[test]
+fn a_folder_of_logs_has_a_most_number_of_files() {
+    let names: Vec<String> = (0..=10_000).map(|n| n.to_string()).collect();
+    let files: Vec<_> = names.iter().map(|name| (name.as_str(), "")).collect();
+    assert_refused(&run_with(&files, "diagnose ."), "more than 10000 files");
+}
+
+#[test]
+fn a_short_manifest_cannot_multiply_its_text() {
+    let pod = |env: &str, copies: usize| {
+        let others = ", *c".repeat(copies);
+        format!(
+            "apiVersion: v1\nkind: Pod\nspec: {{containers: [&c {{command: [vllm, serve], env: [{env}]}}{others}]}}"
+        )
+    };
+    let doubling = |times: usize| {
+        let next = |n: usize| format!(", {{name: V{}, value: '$(V{n})$(V{n})'}}", n + 1);
+        format!("{{name: V0, value: a}}{}", (0..times).map(next).collect::<String>())
+    };
+    let check = |text: &str| run_with(&[("a.yaml", text), ("big", &"#".repeat(8 << 20))], "check a.yaml");
+    let doubled = check(&pod(&doubling(60), 0));
+    assert!((doubled.stdout + &doubled.stderr).contains("a.yaml:3: this value is longer than 256 KiB"));
+    let copied: String = (0..1100).map(|n| format!(", {{name: C{n}, value: $(V18)}}")).collect();
+    let services = |count: usize, rest: &str| {
+        format!(
+            "services:\n{}",
+            (0..count).map(|n| format!("  s{n}: {{image: a{rest}}}\n")).collect::<String>()
+        )
+    };
+    for (text, cause) in [
+        (pod(&(doubling(18) + &copied), 0), "more than 256 MiB"),
+        (services(40, ", env_file: big"), "more than 256 MiB"),
+        (pod("", 2000), "more than 2000 containers"),
+        (services(2001, ""), "a.yaml:2002: the target has more than 2000 containers"),
+    ] {
+        assert_refused(&check(&text), cause);
+    }
+}

@@ -1,14 +1,17 @@
 //! The services of a Compose file, with its variables filled in.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
 use super::Container;
-use super::manifest::{Member, Server};
-use super::words::{self, name_at};
+use super::manifest::{Member, Server, check_count};
+use super::words::{self, WORD_BYTES, name_at};
 use crate::engine::Word;
 use crate::error::{Error, Result};
+use crate::recipe::budget::Budget;
 use crate::source::yaml::Node;
-use crate::source::{Span, Tree};
+use crate::source::{File, Span, Tree};
 
 /// Of defaults inside defaults.
 const MAX_DEPTH: usize = 8;
@@ -20,25 +23,47 @@ pub fn is_compose(root: &Node) -> bool {
 }
 
 /// `folder` holds the file. What was `given` wins over the `.env` file there.
-pub fn servers(root: &Node, tree: &Tree, folder: &str, given: &IndexMap<String, Word>) -> Vec<Server> {
-    let lines = |path: &str| Some(words::lines_of(&tree.read(&Tree::join(folder, path).ok()?).ok()?));
-    let variables = words::assignments(&lines(".env").unwrap_or_default()).chain(given.clone()).collect();
-    let services = root.get("services").and_then(Node::as_map).into_iter().flatten();
-    let servers = services.map(|(name, entry)| {
-        let mut service = Service { variables: &variables, container: Container::new(&entry.key_at) };
-        let members = service.read(&entry.node, &lines).map(|()| vec![Member::alone(service.container)]);
-        Server { name: name.clone(), at: entry.key_at.clone(), model: None, members }
-    });
-    servers.collect()
+pub fn servers(
+    root: &Node,
+    tree: &Tree,
+    folder: &str,
+    given: &IndexMap<String, Word>,
+    budget: &Budget,
+) -> Result<Vec<Server>> {
+    let mut variables = IndexMap::new();
+    match tree.read(&Tree::join(folder, ".env")?) {
+        Ok(file) => variables.extend(assignments(&file, budget)?),
+        // It is there, but is not text. Without a place, there is no such file.
+        Err(error) if error.at.is_some() => return Err(error),
+        Err(_) => {}
+    }
+    variables.extend(given.clone());
+    let file = |path: &str| tree.read(&Tree::join(folder, path).ok()?).ok();
+    let mut servers = Vec::new();
+    for (name, entry) in root.get("services").and_then(Node::as_map).into_iter().flatten() {
+        check_count(servers.len() + 1, &entry.key_at)?;
+        let mut service = Service { variables: &variables, budget, container: Container::new(&entry.key_at) };
+        let members = service.read(&entry.node, &file).map(|()| vec![Member::alone(service.container)]);
+        budget.keep_bytes(name.len(), &entry.key_at)?;
+        servers.push(Server { name: name.clone(), at: entry.key_at.clone(), model: None, members });
+    }
+    Ok(servers)
+}
+
+/// Counted each time, since any number of services may name one large file.
+fn assignments(file: &Arc<File>, budget: &Budget) -> Result<Vec<(String, Word)>> {
+    budget.keep_bytes(file.text.len() + WORD_BYTES * file.text.lines().count(), &Span::new(file, 1))?;
+    Ok(words::assignments(&words::lines_of(file)).collect())
 }
 
 struct Service<'a> {
     variables: &'a IndexMap<String, Word>,
+    budget: &'a Budget,
     container: Container,
 }
 
 impl Service<'_> {
-    fn read(&mut self, service: &Node, lines: &dyn Fn(&str) -> Option<Vec<Word>>) -> Result<()> {
+    fn read(&mut self, service: &Node, read_file: &dyn Fn(&str) -> Option<Arc<File>>) -> Result<()> {
         if let Some(extends) = service.get("extends") {
             let cause = "`extends` is not followed; pipe `docker compose config` to `sweepcast check -`";
             return Err(Error::at(&extends.at, cause));
@@ -49,8 +74,8 @@ impl Service<'_> {
             service.get("command").map_or(Ok(Vec::new()), |node| self.command(node))?;
         for file in items(service.get("env_file")) {
             let path = self.word(file.get("path").unwrap_or(file))?.text;
-            match lines(&path) {
-                Some(lines) => self.container.env.extend(words::assignments(&lines)),
+            match read_file(&path) {
+                Some(file) => self.container.env.extend(assignments(&file, self.budget)?),
                 None => self.container.unread_source = Some(format!("the file {path}")),
             }
         }
@@ -90,12 +115,12 @@ impl Service<'_> {
                 Some((name, value)) => {
                     self.container.env.insert(name.into(), Word { text: value.into(), ..word.clone() });
                 }
-                None => self.pass_on(&word.text, &word.at),
+                None => self.pass_on(&word.text, &word.at)?,
             }
         }
         for (name, entry) in node.as_map().into_iter().flatten() {
             if entry.node.is_null() {
-                self.pass_on(name, &entry.key_at);
+                self.pass_on(name, &entry.key_at)?;
             } else {
                 let value = self.word(&entry.node)?;
                 self.container.env.insert(name.clone(), value);
@@ -105,10 +130,12 @@ impl Service<'_> {
     }
 
     /// A name without a value takes the host's.
-    fn pass_on(&mut self, name: &str, at: &Span) {
+    fn pass_on(&mut self, name: &str, at: &Span) -> Result<()> {
         let text = self.value(name);
+        self.budget.keep_bytes(text.len() + WORD_BYTES, at)?;
         let word = self.container.word(text, at);
         self.container.env.insert(name.into(), word);
+        Ok(())
     }
 
     fn value(&mut self, name: &str) -> String {
@@ -126,11 +153,13 @@ impl Service<'_> {
         let whole = self.word(node)?;
         let texts = shlex::split(&whole.text)
             .ok_or_else(|| Error::at(&node.at, "the command has a quote that is not closed"))?;
+        self.budget.keep_bytes(WORD_BYTES * texts.len(), &node.at)?;
         Ok(texts.into_iter().map(|text| self.container.word(text, &whole.at)).collect())
     }
 
     fn word(&mut self, node: &Node) -> Result<Word> {
         let text = self.interpolate(&node.to_text(), &node.at, 0)?;
+        self.budget.keep_bytes(text.len() + WORD_BYTES, &node.at)?;
         Ok(self.container.word(text, &words::start_of(node)))
     }
 

@@ -3,12 +3,14 @@
 use indexmap::IndexMap;
 
 use super::Container;
-use super::manifest::{Member, Server};
-use super::words::{self, name_at};
+use super::manifest::{Member, Server, check_count};
+use super::words::{self, WORD_BYTES, name_at};
 use crate::deployment::Role;
 use crate::engine::Word;
 use crate::error::Result;
 use crate::recipe::MOST_GPUS;
+use crate::recipe::budget::Budget;
+use crate::source::Span;
 use crate::source::yaml::Node;
 
 const GPU_RESOURCES: [&str; 3] = ["nvidia.com/gpu", "amd.com/gpu", "gpu"];
@@ -30,7 +32,7 @@ pub fn is_object(root: &Node) -> bool {
 }
 
 /// One for each object. What was `given` fills `${NAME}`, as `envsubst` would.
-pub fn servers(roots: &[&Node], given: &IndexMap<String, Word>) -> Vec<Server> {
+pub fn servers(roots: &[&Node], given: &IndexMap<String, Word>, budget: &Budget) -> Result<Vec<Server>> {
     let objects = roots.iter().flat_map(|root| match root.get("items").and_then(Node::as_list) {
         Some(items) => items,
         None => std::slice::from_ref(*root),
@@ -39,14 +41,18 @@ pub fn servers(roots: &[&Node], given: &IndexMap<String, Word>) -> Vec<Server> {
     let is_config_map = |object: &&&Node| object.get("kind").and_then(Node::as_str) == Some("ConfigMap");
     let config_maps =
         objects.iter().filter(is_config_map).filter_map(|it| Some((name_of(it), it.get("data")?)));
-    let reader = Reader { config_maps: config_maps.collect(), given };
+    let reader = Reader { config_maps: config_maps.collect(), given, budget };
+    let mut count = 0;
     let server = |object: &&Node| {
         let mut found = Vec::new();
         find(object, Around { replicas: 1, pods: Some(1), ..Around::default() }, &mut found);
+        count += found.len();
+        check_count(count, &object.at)?;
         let members = found.iter().map(|(node, around)| reader.member(node, around)).collect();
+        budget.check().map_err(|error| error.or_at(&object.at))?;
         let uri = object.find(&["spec", "model", "uri"]).and_then(Node::as_str);
         let model = uri.and_then(|uri| uri.strip_prefix("hf://")).map(String::from);
-        Server { name: name_of(object), at: object.at.clone(), model, members }
+        Ok(Server { name: name_of(object), at: object.at.clone(), model, members })
     };
     objects.iter().map(server).collect()
 }
@@ -67,6 +73,8 @@ struct Around<'a> {
     envs: Vec<&'a Node>,
     /// The mapping that holds the container.
     pod: Option<&'a Node>,
+    /// The label of the GPU that the pod asks for.
+    gpu: Option<&'a Node>,
 }
 
 fn find<'a>(node: &'a Node, mut around: Around<'a>, found: &mut Vec<(&'a Node, Around<'a>)>) {
@@ -91,6 +99,7 @@ fn find<'a>(node: &'a Node, mut around: Around<'a>, found: &mut Vec<(&'a Node, A
         match key.as_str() {
             "containers" | "mainContainer" | "container" => {
                 let containers = entry.node.as_list().unwrap_or(std::slice::from_ref(&entry.node));
+                let around = Around { gpu: selected_gpu(node), ..around.clone() };
                 found.extend(containers.iter().map(|container| (container, around.clone())));
             }
             // The leader's launch describes the whole group.
@@ -114,6 +123,7 @@ struct Reader<'a> {
     /// The data of those in the same file.
     config_maps: IndexMap<String, &'a Node>,
     given: &'a IndexMap<String, Word>,
+    budget: &'a Budget,
 }
 
 impl Reader<'_> {
@@ -131,7 +141,7 @@ impl Reader<'_> {
         if mentions(node, "LWS_LEADER_ADDRESS") {
             container.env.insert("LWS_LEADER_ADDRESS".into(), Word::new("leader", &node.at));
         }
-        list(node.get("envFrom")).iter().for_each(|source| self.take_all(&mut container, source));
+        list(node.get("envFrom")).iter().try_for_each(|source| self.take_all(&mut container, source))?;
         for variable in around.envs.iter().copied().chain(node.get("env")).flat_map(|it| list(Some(it))) {
             self.set(&mut container, variable)?;
         }
@@ -143,44 +153,54 @@ impl Reader<'_> {
         let (command, arguments): (Option<Vec<Word>>, _) = (words("command")?, words("args")?);
         (container.entry_point, container.arguments) = (command, arguments.unwrap_or_default());
         let volumes = list(around.pod.and_then(|pod| pod.get("volumes"))).iter();
+        self.budget.keep_bytes(WORD_BYTES * volumes.len(), &node.at)?;
         let mounted = volumes.filter_map(|volume| self.config_map(volume.get("configMap")?)?.as_map());
         for (name, entry) in mounted.flatten() {
-            container
-                .files
-                .insert(name.clone(), Word::new(entry.node.to_text(), &words::start_of(&entry.node)));
+            let file = self.copy(name, entry.node.to_text(), &words::start_of(&entry.node))?;
+            container.files.insert(name.clone(), file);
         }
         let gpus = node.get("resources").and_then(gpus_in).or_else(|| gpus_in(around.resources?));
         if let (Some(gpus), Some(pods)) = (gpus, around.pods) {
             container.limit_gpus(gpus.whole("").ok(), pods, &gpus.at);
         }
-        let (gpu, role) = (around.pod.and_then(selected_gpu), around.role);
-        Ok(Member { container, role, replicas: around.replicas, gpu })
+        let gpu = around.gpu.map(|label| self.copy("", label.to_text(), &label.at)).transpose()?;
+        Ok(Member { container, role: around.role, replicas: around.replicas, gpu: gpu.map(|it| it.text) })
+    }
+
+    /// Counted each time, since any number of containers and variables may take one large value.
+    fn copy(&self, name: &str, text: String, at: &Span) -> Result<Word> {
+        self.budget.keep_bytes(name.len() + text.len() + WORD_BYTES, at)?;
+        Ok(Word::new(text, at))
     }
 
     fn config_map(&self, reference: &Node) -> Option<&Node> {
         self.config_maps.get(reference.get("name")?.as_str()?).copied()
     }
 
-    fn take_all(&self, container: &mut Container, source: &Node) {
+    fn take_all(&self, container: &mut Container, source: &Node) -> Result<()> {
         let Some(data) = source.get("configMapRef").and_then(|it| self.config_map(it)?.as_map()) else {
             container.unread_source = Some("a secret or config map under `envFrom`".into());
-            return;
+            return Ok(());
         };
         let prefix = source.get("prefix").map(Node::to_text).unwrap_or_default();
         for (name, entry) in data {
-            container.env.insert(format!("{prefix}{name}"), Word::new(entry.node.to_text(), &entry.node.at));
+            let name = format!("{prefix}{name}");
+            let value = self.copy(&name, entry.node.to_text(), &entry.node.at)?;
+            container.env.insert(name, value);
         }
+        Ok(())
     }
 
     fn set(&self, container: &mut Container, variable: &Node) -> Result<()> {
         let name = variable.required("name", Node::text)?;
+        self.budget.keep_bytes(name.len() + WORD_BYTES, &variable.at)?;
         let value = match (variable.get("value"), variable.get("valueFrom")) {
             (Some(value), _) => self.word(container, value)?,
             (None, None) => Word::new("", &variable.at),
             (None, Some(source)) => {
                 let reference = source.get("configMapKeyRef");
                 let stored = reference.and_then(|it| self.config_map(it)?.get(it.get("key")?.as_str()?));
-                let stored = stored.map(|value| Word::new(value.to_text(), &value.at));
+                let stored = stored.map(|value| self.copy("", value.to_text(), &value.at)).transpose()?;
                 stored.or_else(|| self.given.get(&name).cloned()).unwrap_or_else(|| {
                     let text =
                         container.doubt(&name, format!("{name}, which the cluster sets (give `--env`)"));
@@ -208,6 +228,7 @@ impl Reader<'_> {
             };
             Ok(value.map(|value| (value, name.len() + 2)))
         })?;
+        self.budget.keep_bytes(text.len() + WORD_BYTES, &node.at)?;
         let mut word = container.word(text, &words::start_of(node));
         let is_script = word.text.trim().contains([' ', '\n']) && !word.text.starts_with(['{', '-']);
         if !is_script && ["${", "$(", "{{"].iter().any(|mark| word.text.contains(mark)) {
@@ -231,18 +252,17 @@ fn gpus_in(resources: &Node) -> Option<&Node> {
 }
 
 /// The GPU that a pod's node selector names, or its required affinity if that allows only one.
-fn selected_gpu(pod: &Node) -> Option<String> {
+fn selected_gpu(pod: &Node) -> Option<&Node> {
     let names_gpu = |label: &str| GPU_LABELS.iter().any(|end| label.ends_with(end));
     let mut selector = pod.get("nodeSelector").and_then(Node::as_map).into_iter().flatten();
     if let Some((_, entry)) = selector.find(|(label, _)| names_gpu(label)) {
-        return Some(entry.node.to_text());
+        return Some(&entry.node);
     }
     let required =
         pod.find(&["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"])?;
     let [term] = list(required.get("nodeSelectorTerms")) else { return None };
     list(term.get("matchExpressions")).iter().find_map(|test| {
         let [value] = list(test.get("values")) else { return None };
-        (names_gpu(test.get("key")?.as_str()?) && test.get("operator")?.as_str()? == "In")
-            .then(|| value.to_text())
+        (names_gpu(test.get("key")?.as_str()?) && test.get("operator")?.as_str()? == "In").then_some(value)
     })
 }

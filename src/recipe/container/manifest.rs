@@ -28,6 +28,19 @@ pub struct Server {
     pub members: Result<Vec<Member>>,
 }
 
+impl Server {
+    fn containers(&self) -> usize {
+        self.members.as_ref().map_or(1, Vec::len)
+    }
+}
+
+pub fn check_count(containers: usize, at: &Span) -> Result<()> {
+    if containers > MAX_CONTAINERS {
+        return Err(Error::at(at, format!("the target has more than {MAX_CONTAINERS} containers")));
+    }
+    Ok(())
+}
+
 pub struct Member {
     pub container: Container,
     pub role: Option<Role>,
@@ -137,19 +150,16 @@ impl<'a> Manifests<'a> {
     fn points(&mut self, file: &Arc<File>, roots: &[Node]) -> Result<Vec<Point>> {
         let folder = file.path.rsplit_once('/').map_or("", |(folder, _)| folder);
         let (objects, others): (Vec<_>, Vec<_>) = roots.iter().partition(|root| kubernetes::is_object(root));
-        let mut servers = kubernetes::servers(&objects, &self.given);
+        let mut servers = kubernetes::servers(&objects, &self.given, &self.budget)?;
+        servers.retain(|server| server.containers() > 0);
         for root in others.into_iter().filter(|root| compose::is_compose(root)) {
-            servers.extend(compose::servers(root, self.tree, folder, &self.given));
+            servers.extend(compose::servers(root, self.tree, folder, &self.given, &self.budget)?);
+            check_count(servers.iter().map(Server::containers).sum(), &root.at)?;
         }
         let mut points = Vec::new();
         for server in servers {
-            self.containers += server.members.as_ref().map_or(1, Vec::len);
-            if self.containers > MAX_CONTAINERS {
-                return Err(Error::at(
-                    &server.at,
-                    format!("the target has more than {MAX_CONTAINERS} containers"),
-                ));
-            }
+            self.containers += server.containers();
+            check_count(self.containers, &server.at)?;
             for (index, mut point) in self.served(&server, folder).into_iter().enumerate() {
                 let copy = if index == 0 { String::new() } else { format!("[{index}]") };
                 point.id.recipe = Some(format!("{}:{}{copy}", file.path, server.name));
@@ -186,14 +196,18 @@ impl<'a> Manifests<'a> {
 
     /// There is at least one.
     fn launches(&self, container: &Container, folder: &str) -> Result<Vec<Launch>> {
+        self.budget.check()?;
         let mut launches = Scripts::new(self.tree).contained(container, &self.budget)?;
         if launches.is_empty() {
             return Err(Error::at(&container.at, "the container's command starts no known engine"));
         }
+        let mut meter = self.budget.meter();
         for launch in &mut launches {
-            words::unfold(launch);
+            words::unfold(launch, &mut meter)?;
             for path in engine::attachment_paths(launch) {
                 if let Some(file) = self.mounted(container, folder, &path) {
+                    self.budget
+                        .keep_bytes(file.text.len() + words::WORD_BYTES * file.lines.len(), &launch.at)?;
                     launch.files.entry(file_name(&path).into()).or_insert(file);
                 }
             }

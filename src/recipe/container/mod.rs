@@ -4,6 +4,8 @@ mod compose;
 mod kubernetes;
 mod manifest;
 mod run;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::sync::Arc;
@@ -98,7 +100,7 @@ impl Container {
             rest[rest.iter().position(is_inline)? + 1..].iter().skip_while(|word| word.text == "--");
         let mut script = rest.next()?.clone();
         // The shell expands these itself, so that only what depends on them is unknown.
-        if self.unknown.keys().any(|name| script.text.contains(&words::placeholder(name))) {
+        if words::placeholders(&script.text).any(|name| self.unknown.contains_key(name)) {
             script.unknown = None;
         }
         Some((script, rest.skip(1).cloned().collect()))
@@ -159,8 +161,8 @@ impl Container {
 
     /// A word, which is unknown if it holds such a variable.
     fn word(&self, text: String, at: &Span) -> Word {
-        let mut names = text.split("${").skip(1).map(words::name_at);
-        let unknown = names.find_map(|name| self.unknown.get(name)).map(|why| Arc::from(why.as_str()));
+        let why = words::placeholders(&text).find_map(|name| self.unknown.get(name));
+        let unknown = why.map(|why| Arc::from(why.as_str()));
         Word { text, at: at.clone(), unknown }
     }
 }

@@ -1,5 +1,7 @@
 //! `docker run` and its equals: their own options, the image, and the command after it.
 
+use indexmap::IndexMap;
+
 use super::{Container, file_name, words};
 use crate::engine::Word;
 
@@ -40,8 +42,11 @@ impl Container {
         let program = words.iter().position(|word| PROGRAMS.contains(&file_name(&word.text)))?;
         let mut rest = words[program + 1..].iter().skip_while(|word| word.text == "container");
         let mut container = Self::new(&rest.next().filter(|word| word.text == "run")?.at);
+        let mut from_files = IndexMap::new();
         while let Some(word) = rest.next() {
             if !word.text.starts_with('-') {
+                // `-e` wins wherever it stands.
+                container.env = from_files.into_iter().chain(container.env).collect();
                 container.image = Some(word.clone());
                 container.arguments = rest.cloned().collect();
                 return Some(container);
@@ -51,7 +56,13 @@ impl Container {
                 Some(text) => Word { text: text.into(), ..word.clone() },
                 None => rest.next()?.clone(),
             };
-            container.apply(name, value, host);
+            if name != "env-file" {
+                container.apply(name, value, host);
+            } else if let Some(lines) = host.env_file(&value) {
+                from_files.extend(words::assignments(&lines));
+            } else {
+                container.unread_source = Some(format!("the file {}", value.text));
+            }
         }
         None
     }
@@ -63,14 +74,6 @@ impl Container {
                     self.env.insert(name.into(), Word { text: text.into(), ..value.clone() });
                 }
                 None => self.env.extend(host.variable(&value.text).map(|word| (value.text.clone(), word))),
-            },
-            "env-file" => match host.env_file(&value) {
-                // `-e` wins wherever it stands.
-                Some(lines) => {
-                    let given = std::mem::take(&mut self.env);
-                    self.env = words::assignments(&lines).chain(given).collect();
-                }
-                None => self.unread_source = Some(format!("the file {}", value.text)),
             },
             "entrypoint" if value.text.is_empty() => self.entry_point = Some(Vec::new()),
             "entrypoint" => self.entry_point = Some(vec![value]),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::engine::{Launch, Word};
 use crate::error::{Error, Result};
+use crate::recipe::budget::{BYTES_PER_STEP, Meter};
 use crate::source::yaml::Node;
 use crate::source::{File, Span};
 
@@ -11,9 +12,18 @@ use crate::source::{File, Span};
 const MAX_TEXT_BYTES: usize = 1 << 18;
 /// How far below the start of a folded scalar a flag is looked for.
 const MAX_FOLDED_LINES: usize = 500;
+/// Nobody folds a line this long, and JSON may have a whole file on one.
+const LONGEST_FOLDED_LINE: usize = 4096;
+/// What a word takes beside its text.
+pub const WORD_BYTES: usize = 64;
 
 pub fn placeholder(name: &str) -> String {
     format!("${{{name}}}")
+}
+
+/// The names of the placeholders in a text.
+pub fn placeholders(text: &str) -> impl Iterator<Item = &str> {
+    text.split("${").skip(1).map(name_at)
 }
 
 /// The variable's name that starts the text, or nothing.
@@ -47,6 +57,7 @@ pub fn substitute(
 /// The line of a scalar's first character. A block starts below its `|` or `>`.
 pub fn start_of(node: &Node) -> Span {
     let is_block = node.as_str().is_some_and(|text| text.contains([' ', '\n']))
+        && node.at.source_line().len() <= LONGEST_FOLDED_LINE
         && node
             .at
             .code()
@@ -71,22 +82,28 @@ pub fn assignments(lines: &[Word]) -> impl Iterator<Item = (String, Word)> {
 }
 
 /// YAML folds the lines of some scalars into one, so their flags are looked up in the file.
-pub fn unfold(launch: &mut Launch) {
+pub fn unfold(launch: &mut Launch, meter: &mut Meter) -> Result<()> {
     let mut last: Option<(Span, Span)> = None;
     for flag in &mut launch.flags {
         let folded = flag.at.clone();
         let from = last.as_ref().filter(|(start, _)| *start == folded).map_or(folded.line, |(_, at)| at.line);
-        let lines = (1..).zip(folded.file.text.lines()).skip(from.saturating_sub(1) as usize);
+        let lines = (from..).zip(folded.file.rest_from(from).lines()).take(MAX_FOLDED_LINES);
         let is_flag = |word: &str| word.starts_with('-') && word.trim_start_matches('-') == flag.name;
         let holds_flag = |line: &str| line.split([' ', '=', '"', '\'', ',', '[', ']', '(', ')']).any(is_flag);
-        let mut lines = lines.take(MAX_FOLDED_LINES).take_while(|(_, line)| !line.starts_with("---"));
-        let Some((line, _)) = lines.find(|(_, line)| holds_flag(line)) else { continue };
+        let mut searched = 0;
+        let found = lines
+            .take_while(|(_, line)| !line.starts_with("---") && line.len() <= LONGEST_FOLDED_LINE)
+            .inspect(|(_, line)| searched += line.len() + 1)
+            .find(|(_, line)| holds_flag(line));
+        meter.spend(searched / BYTES_PER_STEP)?;
+        let Some((line, _)) = found else { continue };
         flag.at.line = line;
         let is_above =
             |at: &Span| Arc::ptr_eq(&at.file, &folded.file) && (folded.line..line).contains(&at.line);
         flag.values.iter_mut().filter(|word| is_above(&word.at)).for_each(|word| word.at.line = line);
         last = Some((folded, flag.at.clone()));
     }
+    Ok(())
 }
 
 /// Refuses words that the engine would not take for flags, although they look like them.

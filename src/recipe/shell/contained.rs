@@ -70,10 +70,13 @@ impl Host for Machine<'_> {
     }
 
     fn env_file(&mut self, path: &Word) -> Option<Vec<Word>> {
+        // Past the limit no file is read, and the next step stops the script.
+        self.spend(1).ok()?;
         let contents = self.known_contents(&path.text)?;
         if contents.iter().any(|word| word.unknown.is_some()) {
             return None;
         }
-        Some(text_of(&contents).lines().map(|line| Word::new(line, &path.at)).collect())
+        let lines: Vec<_> = text_of(&contents).lines().map(|line| Word::new(line, &path.at)).collect();
+        self.spend_on_words(&lines).ok().map(|()| lines)
     }
 }
