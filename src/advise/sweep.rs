@@ -1,6 +1,6 @@
 //! The points that an edit must suit: all that read its line.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::engine::LineEdit;
 use crate::study::{PoolStudy, Studied, Study};
@@ -8,8 +8,8 @@ use crate::study::{PoolStudy, Studied, Study};
 pub struct Sweep<'a> {
     /// Each with its index among the points that were given.
     studies: Vec<(usize, &'a Study<'a>)>,
-    /// Positions in `studies`, by the path of a file that sets part of a launch.
-    by_file: HashMap<&'a str, Vec<usize>>,
+    /// Positions in `studies`, by the path and the line that set part of a launch.
+    by_line: HashMap<(&'a str, u32), Vec<usize>>,
 }
 
 impl<'a> Sweep<'a> {
@@ -17,19 +17,16 @@ impl<'a> Sweep<'a> {
         let studied = points.iter().enumerate();
         let studies: Vec<_> =
             studied.filter_map(|(index, (_, study))| Some((index, study.as_ref().ok()?))).collect();
-        let mut by_file: HashMap<&str, Vec<usize>> = HashMap::new();
+        let mut by_line: HashMap<(&str, u32), Vec<usize>> = HashMap::default();
         for (position, (_, study)) in studies.iter().enumerate() {
-            let mut paths: Vec<&str> =
-                study.pools().flat_map(|pool| pool.launch.places()).map(|at| at.file.path.as_str()).collect();
-            paths.dedup();
-            for path in paths {
-                let readers = by_file.entry(path).or_default();
+            for at in study.pools().flat_map(|pool| pool.launch.places()) {
+                let readers = by_line.entry((at.file.path.as_str(), at.line)).or_default();
                 if readers.last() != Some(&position) {
                     readers.push(position);
                 }
             }
         }
-        Self { studies, by_file }
+        Self { studies, by_line }
     }
 
     /// The pools that take a setting from the same line as this one, itself included.
@@ -39,11 +36,11 @@ impl<'a> Sweep<'a> {
         pools.filter(|other| line.is_read_by(other.launch)).collect()
     }
 
-    /// The points that read a file of these edits, each with its index.
+    /// The points that read a line of these edits, each with its index.
     pub(super) fn near(&self, edits: &[LineEdit]) -> Vec<(usize, &'a Study<'a>)> {
         let mut positions: Vec<usize> = edits
             .iter()
-            .filter_map(|edit| self.by_file.get(edit.at.file.path.as_str()))
+            .filter_map(|edit| self.by_line.get(&(edit.at.file.path.as_str(), edit.at.line)))
             .flatten()
             .copied()
             .collect();

@@ -134,6 +134,6 @@ fn date_as(head: &Reading, base: &mut Reading) {
 impl Fixes {
     /// Edits the files in place, as `check --fix` does. Fails, and changes none, if one differs from what was read.
     pub fn write(&self) -> Result<()> {
-        self.patch.write(&self.root)
+        self.patch.batch(&self.root)?.write()
     }
 }

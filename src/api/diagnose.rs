@@ -93,11 +93,12 @@ impl Sweepcast {
             diagnosis.memory = lesson.correction.as_ref().map(MemoryCorrection::new);
             diagnosis.notes.extend(lesson.notes);
         }
+        let mut batch = output::Batch::default();
         if options.fix
             && let Some(failure) = &log.failure
         {
             let fixes = Fixes::new(fix(&reader, &catalog, &stated, failure, &edits)?, root);
-            fixes.write()?;
+            batch = fixes.patch.batch(&fixes.root)?;
             diagnosis.fixes = Some(fixes);
         }
         if let Some(path) = &options.out {
@@ -105,9 +106,10 @@ impl Sweepcast {
             let logs = names(std::slice::from_ref(&options.log));
             let source = format!("{}; memory from {logs}", catalog.calibration.source);
             let text = Calibration { source, ..catalog.calibration.clone() }.to_yaml();
-            output::write_all(folder, &[(name.into(), text.into_bytes())], options.force)?;
+            batch.add(folder, &[(name.into(), text.into_bytes())], options.force)?;
             diagnosis.out = Some(path.display().to_string());
         }
+        batch.write()?;
         Ok(diagnosis)
     }
 }

@@ -62,19 +62,21 @@ impl Sweepcast {
         if planned.refusal.is_some() {
             return Ok(Port::new(planned, &checkout, self.check_unwritten(Vec::new(), catalog, options)));
         }
-        let mut submission = self.submit(&checkout, catalog, options, true)?;
+        let mut submission = self.submit(&checkout, Default::default(), catalog, options, true)?;
         let port = Port::new(planned, &checkout, submission.check.clone());
         if !port.can_run() {
             return Ok(port);
         }
+        let mut batch = output::Batch::default();
         if let Some(dir) = &files.out {
-            port.write(dir, files.force)?;
+            batch.add(dir, &port.files, files.force)?;
         }
         if files.into.is_none() {
-            return Ok(port);
+            return batch.write().map(|()| port);
         }
         if !files.dry_run {
-            checkout.write()?;
+            checkout.add_to(&mut batch)?;
+            batch.write()?;
             submission.written = true;
         }
         Ok(port.submitting(submission))

@@ -50,7 +50,7 @@ impl Sweepcast {
         }
         self.search(&PlanOptions { image: files.image.clone(), ..options.clone() }, |searched| {
             let document = Plans { results: searched.results.clone(), ..Plans::new(&searched.plans) };
-            files.write(searched, &document)?;
+            files.batch(searched, &document)?.write()?;
             Ok(document)
         })
     }

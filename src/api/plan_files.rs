@@ -58,7 +58,7 @@ impl PlanFiles {
         Ok(())
     }
 
-    pub(super) fn write(&self, searched: &Searched, document: &Plans) -> Result<()> {
+    pub(super) fn batch(&self, searched: &Searched, document: &Plans) -> Result<output::Batch> {
         let (mut written, mut drawn) = (Vec::new(), Vec::new());
         for (((plan, request), cluster), (described, points)) in searched.each().zip(document.each()) {
             if points.is_empty() {
@@ -81,10 +81,11 @@ impl PlanFiles {
                 );
             }
         }
-        let folders = [(&self.out, &written), (&self.plots, &drawn)];
-        let mut wanted = folders.into_iter().filter_map(|(dir, files)| Some((dir.as_deref()?, files)));
-        wanted.clone().try_for_each(|(dir, files)| output::check_all(dir, files, self.force))?;
-        wanted.try_for_each(|(dir, files)| output::write_all(dir, files, self.force))
+        let mut batch = output::Batch::default();
+        for (dir, files) in [(&self.out, &written), (&self.plots, &drawn)] {
+            dir.iter().try_for_each(|dir| batch.add(dir, files, self.force))?;
+        }
+        Ok(batch)
     }
 }
 

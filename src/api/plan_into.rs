@@ -79,11 +79,8 @@ impl Sweepcast {
             addition.remarks.extend(origin);
             addition.remarks.extend(remark(request, &sweep));
             let as_planned = Options { engine_version, ..Options::default() };
-            // The figures come first, so that a failure leaves the checkout as it was.
-            if !files.dry_run {
-                PlanFiles { out: None, ..files.clone() }.write(searched, &document)?;
-            }
-            let mut submission = self.submit(&addition, catalog, &as_planned, files.dry_run)?;
+            let figures = files.batch(searched, &document)?;
+            let mut submission = self.submit(&addition, figures, catalog, &as_planned, files.dry_run)?;
             submission.to_choose.splice(..0, to_choose);
             Ok(document.submitting(submission))
         })

@@ -117,11 +117,11 @@ impl Sweepcast {
         let is_mixed = plan.chosen.iter().any(|trial| trial.from.id.isl.is_some() != first.id.isl.is_some());
         let scenarios = if is_mixed { Vec::new() } else { vec![scenario] };
         addition.add_changelog(&keys, &scenarios, &description(key, &keys, start, &plan))?;
-        let drawn =
-            files.plots.as_deref().map(|dir| draw(&read, &own, key).map(|drawn| (dir, drawn))).transpose()?;
-        drawn.iter().try_for_each(|(dir, drawn)| output::check_all(dir, drawn, files.force))?;
-        let mut submission = self.submit(&addition, catalog, &assumed, files.dry_run)?;
-        drawn.iter().try_for_each(|(dir, drawn)| output::write_all(dir, drawn, files.force))?;
+        let mut figures = output::Batch::default();
+        if let Some(dir) = &files.plots {
+            figures.add(dir, &draw(&read, &own, key)?, files.force)?;
+        }
+        let mut submission = self.submit(&addition, figures, catalog, &assumed, files.dry_run)?;
         if options.like.is_none() {
             submission
                 .remarks

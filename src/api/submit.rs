@@ -6,12 +6,15 @@ use crate::document::Submission;
 use crate::error::Result;
 use crate::recipe::write::Addition;
 use crate::recipe::{self, Options};
+use crate::source::output::Batch;
 
 impl Sweepcast {
-    /// Writes nothing in a dry run, or where a new point cannot run. The caller adds what is left to choose.
+    /// Writes the addition together with `batch`, or nothing: so in a dry run, and where a new point cannot run.
+    /// The caller adds what is left to choose.
     pub(super) fn submit(
         &self,
         addition: &Addition,
+        mut batch: Batch,
         catalog: &Catalog,
         options: &Options,
         dry_run: bool,
@@ -28,7 +31,8 @@ impl Sweepcast {
             check: self.check_unwritten(points, catalog, options),
         };
         if submission.can_run() && !dry_run {
-            addition.write()?;
+            addition.add_to(&mut batch)?;
+            batch.write()?;
             submission.written = true;
         }
         Ok(submission)

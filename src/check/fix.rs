@@ -4,14 +4,18 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{CheckResult, Finding, Rule, Severity, Silencing, run};
-use crate::engine::LineEdit;
+use crate::engine::{self, Launch, LineEdit};
 use crate::error::Result;
 use crate::recipe::Point;
+use crate::source::splice::same_value;
 use crate::source::{File, Patch};
 use crate::study::Studied;
 
 /// One edit can make room for another, such as a higher fraction after a shorter ladder.
 const ROUNDS: usize = 3;
+const HARMS: &str = "with it, a point that reads this file gets a new finding";
+const BREAKS: &str = "with it, the files can no longer be read";
+const IS_LOST: &str = "made on that line, it does not reach the launch";
 
 /// Studies every point of the target, with these files in place of those on disk.
 pub type Read<'a, 'r> = &'r dyn Fn(&[Arc<File>]) -> Result<Vec<Studied<'a>>>;
@@ -31,10 +35,10 @@ pub fn fix(read: Read, wanted: &dyn Fn(&Point) -> bool, silencing: &Silencing) -
     let mut points = read(&[])?;
     for _ in 0..ROUNDS {
         let mut findings = CheckResult::new(&points, silencing).findings;
-        let wanted_ids: Vec<_> =
+        let wanted_ids: HashSet<_> =
             points.iter().filter(|(point, _)| wanted(point)).map(|(it, _)| &it.id).collect();
         findings.retain(|finding| {
-            !finding.edits.is_empty() && finding.points.iter().any(|(id, _)| wanted_ids.contains(&id))
+            !finding.edits.is_empty() && finding.points.iter().any(|(id, _)| wanted_ids.contains(id))
         });
         fixes.left.clear();
         match fixes.round(findings, &points, read, silencing)? {
@@ -77,7 +81,22 @@ impl Fixes {
             if findings.is_empty() {
                 return Ok(None);
             }
-            let edited = read(&patch.edited())?;
+            let edited = match read(&patch.edited()) {
+                // A fault with a place is in the edited text, which the author has never seen.
+                Err(error) if error.at.is_some() => {
+                    self.leave(findings, BREAKS);
+                    return Ok(None);
+                }
+                edited => edited?,
+            };
+            let lost = lost_edits(&findings, points, &edited);
+            if !lost.is_empty() {
+                let (undone, kept): (Vec<_>, Vec<_>) =
+                    findings.into_iter().enumerate().partition(|(index, _)| lost.contains(index));
+                self.leave(undone.into_iter().map(|(_, finding)| finding), IS_LOST);
+                findings = kept.into_iter().map(|(_, finding)| finding).collect();
+                continue;
+            }
             let harmed = harmed_files(points, &before, &edited, silencing);
             let (undone, kept): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| {
                 harmed
@@ -91,25 +110,63 @@ impl Fixes {
                 self.patch = patch;
                 return Ok(Some(edited));
             }
-            let edits = undone.into_iter().flat_map(|finding| finding.edits);
-            self.left
-                .extend(edits.map(|edit| (edit, "with it, a point that reads this file gets a new finding")));
+            self.leave(undone, HARMS);
             findings = kept;
         }
     }
 
+    fn leave(&mut self, findings: impl IntoIterator<Item = Finding>, why: &'static str) {
+        self.left.extend(findings.into_iter().flat_map(|finding| finding.edits).map(|edit| (edit, why)));
+    }
+
     /// A finding's edits are made together or not at all. A line that a graver finding has edited is left to it.
     fn try_on(&mut self, patch: &mut Patch, edits: &[LineEdit]) -> bool {
-        if edits.iter().any(|edit| patch.has(&edit.splice())) {
+        let splices: Vec<_> = edits.iter().map(LineEdit::splice).collect();
+        if splices.iter().any(|splice| patch.has(splice)) {
             return false;
         }
-        let mut tried = patch.clone();
-        if let Some(why) = edits.iter().find_map(|edit| tried.make(&edit.splice()).err()) {
-            self.left.extend(edits.iter().map(|edit| (edit.clone(), why)));
-            return false;
+        let Err(why) = patch.make_all(&splices) else { return true };
+        self.left.extend(edits.iter().map(|edit| (edit.clone(), why)));
+        false
+    }
+}
+
+/// The indices of the findings with an edit whose line some launch reads, but whose value none has afterwards.
+fn lost_edits(findings: &[Finding], points: &[Studied], edited: &[Studied]) -> HashSet<usize> {
+    if points.len() != edited.len() {
+        return HashSet::new();
+    }
+    let mut readers: HashMap<_, Vec<(&Launch, &Launch)>> = HashMap::new();
+    for edit in findings.iter().flat_map(|finding| &finding.edits) {
+        readers.insert((edit.at.line, edit.at.file.path.as_str()), Vec::new());
+    }
+    for ((before, _), (after, _)) in points.iter().zip(edited) {
+        for (before, after) in before.started().zip(after.started()) {
+            for at in before.launch.places() {
+                if let Some(launches) = readers.get_mut(&(at.line, at.file.path.as_str()))
+                    && launches.last().is_none_or(|(last, _)| !std::ptr::eq(*last, &before.launch))
+                {
+                    launches.push((&before.launch, &after.launch));
+                }
+            }
         }
-        *patch = tried;
-        true
+    }
+    let is_lost = |edit: &LineEdit| {
+        let near = readers.get(&(edit.at.line, edit.at.file.path.as_str())).into_iter().flatten();
+        let mut own = near.filter(|(before, _)| edit.is_read_by(before)).peekable();
+        own.peek().is_some() && !own.any(|(_, after)| has_value(after, edit))
+    };
+    (0..findings.len()).filter(|index| findings[*index].edits.iter().any(is_lost)).collect()
+}
+
+fn has_value(launch: &Launch, LineEdit { edit, .. }: &LineEdit) -> bool {
+    match engine::written(launch, &edit.setting) {
+        // A removal may lay bare another line's value.
+        _ if edit.value.is_empty() => true,
+        // A switch is left out, or written bare.
+        None => edit.value == "false",
+        Some(found) if found.value.is_empty() => edit.value == "true",
+        Some(found) => same_value(&found.value, &edit.value),
     }
 }
 

@@ -29,7 +29,7 @@ pub enum Workload {
     Agentic(Arc<Sessions>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scenario {
     Fixed,

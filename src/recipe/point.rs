@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::source::{File, Span};
 
 /// What tells one point from another. A field is `None` where it does not apply.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct PointId {
     pub config: Option<String>,
     pub scenario: Option<Scenario>,

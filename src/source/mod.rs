@@ -10,6 +10,8 @@ mod patch;
 mod places;
 mod span;
 pub mod splice;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tree;
 pub mod yaml;

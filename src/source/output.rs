@@ -1,37 +1,76 @@
-//! Writes a set of files under a folder, all of them or none.
+//! Writes a set of files, all of them or none.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use crate::error::{Error, Result};
 
-/// Names are relative to `dir`. No file is replaced until the contents of all are on disk, and a failure undoes all.
-pub fn write_all(dir: &Path, files: &[(String, Vec<u8>)], overwrite: bool) -> Result<()> {
-    check_all(dir, files, overwrite)?;
-    let paths: Vec<_> = files.iter().map(|(name, _)| dir.join(name)).collect();
-    let folders = paths.iter().flat_map(|path| path.ancestors().skip(1));
-    let new_folders: BTreeSet<_> = folders.filter(|folder| folder.symlink_metadata().is_err()).collect();
-    let staged = paths
-        .iter()
-        .zip(files)
-        .map(|(path, (_, contents))| Staged::new(path, contents).map_err(|cause| failure(path, cause)));
-    let written = staged.collect::<Result<Vec<_>>>().and_then(move_all);
-    if written.is_err() {
-        // The deepest come last. One that another program has used meanwhile is not empty, and stays.
-        new_folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
+/// All that one command writes, in any number of folders. Each file is kept under its path without links.
+#[derive(Default)]
+pub struct Batch(BTreeMap<PathBuf, (PathBuf, Vec<u8>)>);
+
+impl Batch {
+    /// Names are relative to `dir`, and may not lead out of it.
+    pub fn add(&mut self, dir: &Path, files: &[(String, Vec<u8>)], overwrite: bool) -> Result<()> {
+        for (name, contents) in files {
+            let path = dir.join(name);
+            let is_plain = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+            if !is_plain || leaves_by_link(dir, &path) {
+                return Err(Error::new(format!("`{name}` is not a path inside `{}`", dir.display())));
+            }
+            check_free(&path, overwrite)?;
+            self.put(path, contents.clone())?;
+        }
+        Ok(())
     }
-    written
+
+    /// For a path that the caller has checked. Links can give one file two names, and one text would then be lost.
+    pub(super) fn put(&mut self, path: PathBuf, contents: Vec<u8>) -> Result<()> {
+        let whole = Path::new(".").join(&path);
+        let real =
+            whole.parent().and_then(|folder| Some(folder.canonicalize().ok()?.join(path.file_name()?)));
+        let real = real.unwrap_or(whole);
+        if self.0.get(&real).is_some_and(|(_, earlier)| *earlier != contents) {
+            return Err(failure(&path, io::Error::other("it would get two different texts")));
+        }
+        self.0.insert(real, (path, contents));
+        Ok(())
+    }
+
+    /// No file is replaced until the contents of all are on disk, and a failure undoes all.
+    pub fn write(&self) -> Result<()> {
+        let folders = self.0.values().flat_map(|(path, _)| path.ancestors().skip(1));
+        let new_folders: BTreeSet<_> = folders.filter(|folder| folder.symlink_metadata().is_err()).collect();
+        let staged = self
+            .0
+            .values()
+            .map(|(path, contents)| Staged::new(path, contents).map_err(|it| failure(path, it)));
+        let written = staged.collect::<Result<Vec<_>>>().and_then(move_all);
+        if written.is_err() {
+            // The deepest come last. One that another program has used meanwhile is not empty, and stays.
+            new_folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
+        }
+        written
+    }
 }
 
+/// A [`Batch`] of one folder.
+pub fn write_all(dir: &Path, files: &[(String, Vec<u8>)], overwrite: bool) -> Result<()> {
+    let mut batch = Batch::default();
+    batch.add(dir, files, overwrite)?;
+    batch.write()
+}
+
+/// Closed once it is written, since a process may hold only so many files open.
 struct Staged<'a> {
     path: &'a Path,
-    new: NamedTempFile,
+    new: TempPath,
     /// A copy of the file that it replaces.
-    old: Option<NamedTempFile>,
+    old: Option<TempPath>,
 }
 
 impl<'a> Staged<'a> {
@@ -40,8 +79,8 @@ impl<'a> Staged<'a> {
         let mut staged = Self { path, new: stage(folder, contents)?, old: None };
         if let Some(found) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) {
             let old = stage(folder, &fs::read(path)?)?;
-            old.as_file().set_permissions(found.permissions())?;
-            staged.new.as_file().set_permissions(found.permissions())?;
+            fs::set_permissions(&old, found.permissions())?;
+            fs::set_permissions(&staged.new, found.permissions())?;
             staged.old = Some(old);
         }
         Ok(staged)
@@ -49,7 +88,7 @@ impl<'a> Staged<'a> {
 }
 
 fn move_all(files: Vec<Staged>) -> Result<()> {
-    let mut moved: Vec<(&Path, Option<NamedTempFile>)> = Vec::new();
+    let mut moved: Vec<(&Path, Option<TempPath>)> = Vec::new();
     for Staged { path, new, old } in files {
         if let Err(refusal) = new.persist(path) {
             for (path, old) in moved {
@@ -63,17 +102,6 @@ fn move_all(files: Vec<Staged>) -> Result<()> {
         moved.push((path, old));
     }
     Ok(())
-}
-
-/// Refuses what [`write_all`] would, so that a command with two folders can ask before it writes to either.
-pub fn check_all(dir: &Path, files: &[(String, Vec<u8>)], overwrite: bool) -> Result<()> {
-    files.iter().try_for_each(|(name, _)| {
-        let is_plain = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-        if !is_plain || leaves_by_link(dir, &dir.join(name)) {
-            return Err(Error::new(format!("`{name}` is not a path inside `{}`", dir.display())));
-        }
-        check_free(&dir.join(name), overwrite)
-    })
 }
 
 /// A link in the file's own place does no harm, since it is replaced and not followed.
@@ -94,12 +122,12 @@ pub fn check_free(path: &Path, overwrite: bool) -> Result<()> {
 }
 
 /// Beside its destination, since a rename cannot cross file systems.
-fn stage(folder: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
+fn stage(folder: &Path, contents: &[u8]) -> io::Result<TempPath> {
     fs::create_dir_all(folder)?;
     // Opened by hand for an ordinary file's permissions: a temporary one is private to its owner.
     let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
     file.write_all(contents)?;
-    Ok(file)
+    Ok(file.into_temp_path())
 }
 
 fn failure(path: &Path, cause: io::Error) -> Error {
@@ -141,5 +169,15 @@ mod tests {
             assert!(write_all(&out, &files(&["first", bad], ""), true).is_err());
             assert_eq!([&out, dir.path()].map(|folder| fs::read_dir(folder).unwrap().count()), [1, 1]);
         }
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_moved_into_place_brings_back_those_before_it() {
+        let dir = tempfile::tempdir().unwrap();
+        write_all(dir.path(), &files(&["a"], "old"), false).unwrap();
+        // Staging the last file puts a folder where the one before it must go.
+        assert!(write_all(dir.path(), &files(&["a", "b", "c", "c/d"], "new"), true).is_err());
+        assert_eq!(fs::read_to_string(dir.path().join("a")).unwrap(), "old");
+        assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 1);
     }
 }

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Write};
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use similar::{ChangeTag, TextDiff};
+use similar::{ChangeTag, DiffableStr, TextDiff};
 
-use super::File;
+use super::output::Batch;
 use super::splice::Splice;
+use super::{File, Span};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Default)]
@@ -42,40 +43,36 @@ impl std::fmt::Debug for Patch {
 impl Patch {
     /// Whether this key of this line is already edited.
     pub fn has(&self, splice: &Splice) -> bool {
-        self.made(splice).is_some()
+        self.line(splice.at).is_some_and(|line| line.value_of(splice.key).is_some())
     }
 
-    fn made(&self, Splice { at, key, .. }: &Splice) -> Option<&str> {
-        let file = self.0.get(&at.file.path).filter(|file| file.read.text == at.file.text)?;
-        let (_, value) = file.lines.get(&at.line)?.made.iter().find(|(known, _)| known == key)?;
-        Some(value)
+    fn line(&self, at: &Span) -> Option<&Line> {
+        self.0.get(&at.file.path).filter(|file| file.was_read_as(&at.file))?.lines.get(&at.line)
     }
 
-    /// A splice into a file that was read again, with the earlier edits in it, starts from that text.
     pub fn make(&mut self, splice: &Splice) -> std::result::Result<(), &'static str> {
-        let at = splice.at;
-        match self.made(splice) {
-            Some(value) if value == splice.value => return Ok(()),
-            Some(_) => return Err("another point needs another value on that line"),
-            None if at.path().is_none() => return Err("it is not in a file"),
-            None => {}
+        self.make_all(std::slice::from_ref(splice))
+    }
+
+    /// Makes all or none. A splice into a file that was read again, with the earlier edits in it, starts from that
+    /// text.
+    pub fn make_all(&mut self, splices: &[Splice]) -> std::result::Result<(), &'static str> {
+        let mut changed = IndexMap::new();
+        for splice in splices {
+            let at = splice.at;
+            let path = at.path().ok_or("it is not in a file")?;
+            let so_far = || (at, self.line(at).cloned().unwrap_or_else(|| Line::unedited(at)));
+            changed.entry((path, at.line)).or_insert_with(so_far).1.make(splice)?;
         }
-        let fresh = |found| Edited { found, read: Arc::clone(&at.file), lines: BTreeMap::new() };
-        let mut file = match self.0.get(&at.file.path) {
-            Some(file) if file.read.text == at.file.text => file.clone(),
-            Some(file) => fresh(Arc::clone(&file.found)),
-            None => fresh(Arc::clone(&at.file)),
-        };
-        let unedited =
-            || Line { text: Some(at.source_line().into()), added_below: Vec::new(), made: Vec::new() };
-        let line = file.lines.entry(at.line).or_insert_with(unedited);
-        if splice.old.is_some() {
-            line.text = splice.replaced(line.text.as_deref().ok_or("its line is removed")?)?;
-        } else {
-            line.added_below.push(splice.added(at.source_line())?);
+        for (at, line) in changed.into_values() {
+            let unedited =
+                || Edited { found: Arc::clone(&at.file), read: Arc::clone(&at.file), lines: BTreeMap::new() };
+            let file = self.0.entry(at.file.path.clone()).or_insert_with(unedited);
+            if !file.was_read_as(&at.file) {
+                (file.read, file.lines) = (Arc::clone(&at.file), BTreeMap::new());
+            }
+            file.lines.insert(at.line, line);
         }
-        line.made.push((splice.key.into(), splice.value.into()));
-        self.0.insert(at.file.path.clone(), file);
         Ok(())
     }
 
@@ -95,28 +92,52 @@ impl Patch {
         self.0.values().map(|file| (Arc::clone(&file.found), file.file())).collect()
     }
 
-    /// Replaces the files below `root`. None is replaced until all are on disk.
-    pub fn write(&self, root: &Path) -> Result<()> {
-        let mut staged = Vec::new();
+    /// The edited files below `root`, each in the form in which it was saved.
+    pub fn batch(&self, root: &Path) -> Result<Batch> {
+        let mut batch = Batch::default();
         for (found, edited) in self.files() {
             let failure = |cause: io::Error| Error::new(format!("cannot edit `{}`: {cause}", found.path));
-            staged.push((stage(root, &found, &edited).map_err(failure)?, found));
+            let (path, text) = on_disk(root, &found, &edited).map_err(failure)?;
+            batch.put(path, text.into_bytes())?;
         }
-        staged.into_iter().try_for_each(|((file, path), found)| {
-            file.persist(path)
-                .map(drop)
-                .map_err(|it| Error::new(format!("cannot edit `{}`: {}", found.path, it.error)))
-        })
+        Ok(batch)
     }
 }
 
 impl Line {
+    fn unedited(at: &Span) -> Self {
+        Self { text: Some(at.source_line().into()), added_below: Vec::new(), made: Vec::new() }
+    }
+
+    fn value_of(&self, key: &str) -> Option<&str> {
+        self.made.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str())
+    }
+
+    fn make(&mut self, splice: &Splice) -> std::result::Result<(), &'static str> {
+        match self.value_of(splice.key) {
+            Some(value) if value == splice.value => return Ok(()),
+            Some(_) => return Err("another point needs another value on that line"),
+            None => {}
+        }
+        if splice.old.is_some() {
+            self.text = splice.replaced(self.text.as_deref().ok_or("its line is removed")?)?;
+        } else {
+            self.added_below.push(splice.added(splice.at.source_line())?);
+        }
+        self.made.push((splice.key.into(), splice.value.into()));
+        Ok(())
+    }
+
     fn texts(&self) -> Vec<&str> {
         self.text.iter().chain(&self.added_below).map(String::as_str).collect()
     }
 }
 
 impl Edited {
+    fn was_read_as(&self, file: &Arc<File>) -> bool {
+        Arc::ptr_eq(&self.read, file) || self.read.text == file.text
+    }
+
     fn file(&self) -> Arc<File> {
         let lines = (1..).zip(self.read.text.split('\n'));
         let lines: Vec<&str> =
@@ -125,33 +146,34 @@ impl Edited {
     }
 }
 
-/// The edited file beside the one that it is to replace, with that one's permissions.
-fn stage(
-    root: &Path,
-    found: &File,
-    edited: &File,
-) -> io::Result<(tempfile::NamedTempFile, std::path::PathBuf)> {
-    // The file was read through its target, which lets no path or link lead outside.
+/// The file's path without links, so that a link to it stays a link, and the text that it is to get.
+fn on_disk(root: &Path, found: &File, edited: &File) -> io::Result<(PathBuf, String)> {
     let path = root.join(&found.path).canonicalize()?;
-    let saved = String::from_utf8(fs::read(&path)?).map_err(|_| io::Error::other("it is not UTF-8"))?;
-    let text = as_saved(&saved, &found.text, &edited.text)
-        .ok_or_else(|| io::Error::other("it changed meanwhile"))?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(root))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
-    Ok((file, path))
+    // Only a lone recipe has no root of its own: its path is the one that was typed.
+    if root.is_absolute() && !path.starts_with(root.canonicalize()?) {
+        return Err(io::Error::other("it leads outside the target"));
+    }
+    let saved = String::from_utf8(fs::read(&path)?)
+        .map_err(|_| io::Error::other("it is not UTF-8; save it as that, or use `--diff`"))?;
+    let text = as_saved(&saved, &found.text, &edited.text);
+    Ok((path, text.ok_or_else(|| io::Error::other("it changed meanwhile"))?))
 }
 
 /// The edited text with the byte order mark and the line ends of the saved one. `None` if that is not `found`.
 fn as_saved(saved: &str, found: &str, edited: &str) -> Option<String> {
-    let body = saved.trim_start_matches('\u{feff}');
-    if body.replace("\r\n", "\n") != found {
+    let body = saved.strip_prefix('\u{feff}').unwrap_or(saved);
+    if body.replace("\r\n", "\n").replace('\r', "\n") != found {
         return None;
     }
-    let lines: Vec<&str> = body.split_inclusive('\n').collect();
-    let end = if lines.first().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" };
-    let mut text = saved.strip_suffix(body)?.to_owned();
+    let lines = body.tokenize_lines();
+    let end_of = |index: usize| {
+        let line = lines.get(index)?;
+        ["\r\n", "\n", "\r"].into_iter().find(|end| line.ends_with(end))
+    };
+    let (mut text, mut end) = (saved.strip_suffix(body)?.to_owned(), end_of(0).unwrap_or("\n"));
     for change in TextDiff::from_lines(found, edited).iter_all_changes() {
+        // A new line ends like the one that it replaces or follows.
+        end = change.old_index().and_then(end_of).unwrap_or(end);
         match change.tag() {
             ChangeTag::Equal => text += lines.get(change.old_index()?)?,
             ChangeTag::Insert => text += &change.value().replace('\n', end),
@@ -163,8 +185,8 @@ fn as_saved(saved: &str, found: &str, edited: &str) -> Option<String> {
 
 #[test]
 fn a_file_keeps_its_byte_order_mark_and_its_line_ends() {
-    let saved = "\u{feff}a: 1\r\nb: 2\r\nc: 3\n";
+    let saved = "\u{feff}a: 1\nb: 2\r\nc: 3\r";
     let edited = as_saved(saved, "a: 1\nb: 2\nc: 3\n", "a: 1\nb: 4\nnew: 5\nc: 3\n");
-    assert_eq!(edited.as_deref(), Some("\u{feff}a: 1\r\nb: 4\r\nnew: 5\r\nc: 3\n"));
+    assert_eq!(edited.as_deref(), Some("\u{feff}a: 1\nb: 4\r\nnew: 5\r\nc: 3\r"));
     assert_eq!(as_saved(saved, "a: 9\n", "a: 8\n"), None);
 }

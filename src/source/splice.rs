@@ -8,6 +8,8 @@ use super::Span;
 
 /// A list in brackets, numbers apart by spaces or commas, or one word.
 const VALUE: &str = r"\[[0-9, ]*\]|[0-9]+(?:[ ,][0-9]+)+\b|[A-Za-z0-9][\w.:-]*";
+/// A line is searched once for each of its edits.
+const LONGEST_LINE: usize = 1 << 16;
 
 /// A new value for a key.
 pub struct Splice<'a> {
@@ -60,6 +62,9 @@ fn is_closed(value: &str) -> bool {
 impl Splice<'_> {
     /// The line with its value replaced, or nothing if the key is removed.
     pub fn replaced(&self, line: &str) -> Result<Option<String>, &'static str> {
+        if line.len() > LONGEST_LINE {
+            return Err("its line is longer than 64 KiB");
+        }
         if self.value.is_empty() {
             if Form::of(line, self.key.rsplit('.').next().unwrap_or(self.key)).is_some()
                 || Form::of(line, self.key).is_some()
@@ -109,7 +114,8 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(['[', ']', ',', ' ']).filter(|item| !item.is_empty())
 }
 
-fn same_value(a: &str, b: &str) -> bool {
+/// Whether two spellings are one number, one list or one word.
+pub fn same_value(a: &str, b: &str) -> bool {
     let number = |text: &str| text.replace('_', "").parse::<f64>().ok();
     items(a).eq(items(b)) || a.eq_ignore_ascii_case(b) || number(a).is_some_and(|a| Some(a) == number(b))
 }
@@ -153,7 +159,10 @@ fn assigned(line: &str, old: Option<&str>) -> Option<Range<usize>> {
 fn listed(line: &str, key: &str, old: Option<&str>) -> Option<Range<usize>> {
     let (key, value) = (regex_lite::escape(key), regex_lite::escape(old?));
     let pattern = format!(r#"(?:^\s*-\s+|\bvalue:\s+|--{key}["']?,\s*)["']?({value})["']?\s*(?:[,\]}}#]|$)"#);
-    Some(Regex::new(&pattern).ok()?.captures(line)?.get(1)?.range())
+    let pattern = Regex::new(&pattern).ok()?;
+    let mut found = pattern.captures_iter(line.split(" #").next()?);
+    // Of two variables with the same value, either may be the one.
+    Some(found.next().filter(|_| found.next().is_none())?.get(1)?.range())
 }
 
 #[cfg(test)]
@@ -202,6 +211,7 @@ mod tests {
             "{a: {tp: 1}, b: {tp: 2}}",
             "max-tp: 1",
             "N=$((1))",
+            "env: [{name: A, value: '1'}, {name: B, value: '1'}]",
         ] {
             assert_eq!(replaced(line, "tp", "1", "2"), None, "{line}");
         }

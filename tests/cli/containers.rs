@@ -200,3 +200,27 @@ fn a_report_of_a_target_takes_its_model() {
     assert!(run.status < 2, "{}", run.stderr);
     assert_refused(&plan, "--tp");
 }
+
+#[test]
+fn a_later_env_file_wins_and_an_unreadable_one_is_not_taken_for_empty() {
+    let typed = "-- docker run -e SHARE=0.8 --env-file a --env-file b --entrypoint sh vllm/vllm-openai:v0.26.0 -c \
+                 'vllm serve Qwen/Qwen3-32B -tp $TP --gpu-memory-utilization $SHARE'";
+    assert_is_the_plain_launch(&[("a", "TP=8\n"), ("b", "\u{feff}TP=2\r\nSHARE=0.5\r\n")], &[typed]);
+    let compose = "services: {chat: {image: vllm/vllm-openai, command: 'Qwen/Qwen3-32B -tp ${TP:-8}'}}";
+    let files = [("a.yaml", compose), (".env", "T\0P\0=\x002\0")];
+    assert_refused(&run_with(&files, "check a.yaml"), ".env:1: the file holds a NUL");
+}
+
+#[test]
+fn a_fix_is_left_to_the_author_where_it_would_not_reach_the_launch() {
+    let command = "command: [sh, -c, 'vllm serve Qwen/Qwen3-32B --max-model-len $N']";
+    for (other, reason) in
+        [("9000000", "not written out"), ("max-model-len=9000000", "does not reach the launch")]
+    {
+        let pod =
+            pod(&format!("{command}\nenv: [{{name: A, value: '{other}'}}, {{name: N, value: '9000000'}}]"));
+        let answer = run_with(&[("a.yaml", &pod)], "check a.yaml --gpu h200 --diff --format json").json();
+        assert_eq!(answer["diff"], "");
+        assert_says(&answer["left"][0]["reason"], reason);
+    }
+}

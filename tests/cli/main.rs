@@ -58,3 +58,4 @@ mod validator;
 mod versions;
 mod weights_and_cache;
 mod what_if;
+mod whole_changes;

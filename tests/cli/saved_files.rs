@@ -20,11 +20,16 @@ fn encodings(text: &str) -> [Vec<u8>; 4] {
 #[test]
 fn every_kind_of_file_reads_the_same_in_every_encoding() {
     let trace = r#"{"requests": [{"t": "0", "in": 900.0, "out": "9", "hash_ids": [1, "2", 3.0]}]}"#;
+    let log = format!("# 上下文\n{}", crate::diagnose::died_serving());
+    let compose =
+        "services:\n  chat:\n    image: vllm/vllm-openai\n    command: >\n      Qwen/Qwen3-32B\n      -tp 2";
     for (name, text, line) in [
         ("r.yaml", RECIPE, "predict r.yaml --conc 4".into()),
         ("r.sh", TOO_LARGE, "check r.sh --gpu h200".into()),
         ("sweepcast.yaml", "schema: 1\nrules:\n  gpu-headroom: off\n", format!("check {LAUNCH}")),
         ("t.csv", "model,gpu,isl,osl,conc,tp\ndsr1,b200,8,8,4,8\n", "predict --table t.csv".into()),
+        ("job.log", &log, "diagnose job.log".into()),
+        ("a.yaml", compose, "predict a.yaml --gpu h200".into()),
         ("t.json", trace, format!("simulate --trace t.json --duration 9 {LAUNCH}")),
     ] {
         let outputs = encodings(text).map(|bytes| {
@@ -132,5 +137,22 @@ fn a_closed_pipe_leaves_the_exit_status_as_it_is() {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sweepcast"));
         command.args(line.split(' ')).stdout(writer.try_clone().unwrap()).stderr(writer);
         assert_eq!(command.status().unwrap().code(), Some(status), "{line}");
+    }
+}
+
+#[test]
+fn a_fix_keeps_every_way_of_saving() {
+    let script = "# 显存\nvllm serve Qwen/Qwen3-32B -tp 2 \\\n\t--gpu-memory-utilization\t0.999";
+    let recipe = format!("{RECIPE}      gpu-memory-utilization: 0.999\t# µ");
+    for (name, text) in [("r.sh", script), ("r.yaml", &recipe)] {
+        for saved in
+            [text.into(), text.replace('\n', "\r"), format!("\u{feff}{}", text.replace('\n', "\r\n"))]
+        {
+            let dir = TempDir::new().unwrap();
+            fs::write(dir.path().join(name), &saved).unwrap();
+            let answer = run_in(dir.path(), &format!("check {name} --gpu h200 --fix --format json")).json();
+            let value = answer["fixes"]["made"][0]["value"].as_str().unwrap();
+            assert_eq!(fs::read_to_string(dir.path().join(name)).unwrap(), saved.replace("0.999", value));
+        }
     }
 }

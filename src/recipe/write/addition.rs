@@ -1,5 +1,6 @@
 //! What a pull request adds to a checkout: new files, and text at the end of existing ones.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,12 +12,13 @@ use crate::catalog::Vendor;
 use crate::error::{Error, Result};
 use crate::recipe::Target;
 use crate::recipe::checkout::{CHANGELOG, CONFIG_FOLDERS, PROJECT_FOLDER};
-use crate::source::{File, Tree, output, yaml};
+use crate::source::output::Batch;
+use crate::source::{File, Tree, yaml};
 
 /// The validator takes this until the pull request has a number.
 const PR_LINK: &str = "https://github.com/SemiAnalysisAI/InferenceX/pull/XXX";
 
-/// Paths start from the checkout's root, as those of spans do. Nothing is on disk before [`Self::write`].
+/// Paths start from the checkout's root, as those of spans do. It is on disk only once its batch is written.
 pub struct Addition {
     root: PathBuf,
     /// The checkout as it was found.
@@ -190,7 +192,7 @@ impl Addition {
         } else if !found.is_empty() && !found.ends_with("\n\n") {
             gap = "\n";
         }
-        let end = if file.after.contains("\r\n") { "\r\n" } else { "\n" };
+        let end = ["\r\n", "\n", "\r"].into_iter().find(|end| file.after.contains(end)).unwrap_or("\n");
         if end == "\r\n" && path.ends_with(CHANGELOG) {
             self.remarks.push(format!("`{path}` has CRLF line ends, which were kept; commit it with LF"));
         }
@@ -207,8 +209,9 @@ impl Addition {
         }
         // The tree refuses a link that leads outside, and the parser names a fault that was there before.
         self.tree.yaml(path)?;
-        let text = std::fs::read_to_string(self.root.join(path));
-        text.map(Some).map_err(|cause| Error::new(format!("cannot add to `{path}`: {cause}")))
+        let failure = |cause: &dyn Display| Error::new(format!("cannot add to `{path}`: {cause}"));
+        let bytes = std::fs::read(self.root.join(path)).map_err(|cause| failure(&cause))?;
+        String::from_utf8(bytes).map(Some).map_err(|_| failure(&"it is not UTF-8"))
     }
 
     /// The changed and the new files, as they will be read.
@@ -234,8 +237,7 @@ impl Addition {
         diffs.collect()
     }
 
-    /// All files appear, or none.
-    pub fn write(&self) -> Result<()> {
+    pub fn add_to(&self, batch: &mut Batch) -> Result<()> {
         let mut files = Vec::new();
         for (path, Grown { before, after }) in &self.files {
             if self.saved(path)? != *before {
@@ -245,8 +247,16 @@ impl Addition {
             let real = self.root.join(path).canonicalize().ok();
             let name = real.as_ref().and_then(|real| real.strip_prefix(&self.root).ok()?.to_str());
             files.push((name.unwrap_or(path).to_owned(), after.clone().into_bytes()));
+            let nearest = self.root.join(path).ancestors().find_map(|part| part.canonicalize().ok());
+            if path.split('/').any(|part| part == ".git")
+                || nearest.is_some_and(|real| real.starts_with(self.root.join(".git")))
+            {
+                return Err(Error::new(format!(
+                    "`{path}` leads into git's own folder, so nothing was written"
+                )));
+            }
         }
-        output::write_all(&self.root, &files, true)
+        batch.add(&self.root, &files, true)
     }
 }
 
@@ -260,7 +270,7 @@ pub(super) fn first_free(stem: &str, end: &str, is_taken: impl Fn(&str) -> bool)
 }
 
 fn as_read(saved: &str) -> String {
-    saved.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    saved.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn cannot_grow(path: &str) -> Error {
