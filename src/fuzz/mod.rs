@@ -1,6 +1,10 @@
 //! What the fuzzers in `tests/fuzz` and the property tests call. Each entry takes any bytes as far as a command
-//! would, and panics on a figure that is not finite. An input holds several files, parted by `%%` lines.
+//! would, and panics on a figure that is not finite or on a broken invariant. An input holds several files,
+//! parted by `%%` lines.
 
+mod edits;
+mod logs;
+mod manifests;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +15,7 @@ use std::sync::LazyLock;
 
 use tempfile::TempDir;
 
+use crate::Sweepcast;
 use crate::catalog::{Calibration, Catalog};
 use crate::check::{CheckResult, Levels, Silencing};
 use crate::cost::{Assessment, Oracle};
@@ -29,14 +34,22 @@ use crate::source::{self, File, Span};
 pub type Entry = fn(&[u8]) -> usize;
 
 /// By the name of their folder of seeds.
-pub const TARGETS: [(&str, Entry); 4] =
-    [("yaml", yaml), ("shell", shell), ("flags", flags), ("results", results)];
+pub const TARGETS: [(&str, Entry); 7] = [
+    ("yaml", yaml),
+    ("shell", shell),
+    ("flags", flags),
+    ("results", results),
+    ("logs", logs::logs),
+    ("manifests", manifests::manifests),
+    ("edits", edits::edits),
+];
 
 /// More of one input's points would only make each run slower.
 const JUDGED: usize = 2;
 const PARTING: &[u8] = b"\n%%\n";
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog::builtin().unwrap());
+static SWEEPCAST: LazyLock<Sweepcast> = LazyLock::new(|| Sweepcast::new().unwrap());
 
 /// A master config or a recipe, and the files of its checkout. Or one of our own files, and a launch to use it.
 fn yaml(input: &[u8]) -> usize {
@@ -111,10 +124,10 @@ fn launch(command: &[u8], attached: &[u8]) -> Option<Point> {
 fn results(input: &[u8]) -> usize {
     let sessions = results::parse_traces(Path::new("traces"), input, &mut 0).unwrap_or_default();
     assert_finite(&sessions);
-    sessions.len() + source::decode("results", input).map_or(0, |file| logs(&file) + rows(&file))
+    sessions.len() + source::decode("results", input).map_or(0, |file| startup_log(&file) + rows(&file))
 }
 
-fn logs(file: &std::sync::Arc<File>) -> usize {
+fn startup_log(file: &std::sync::Arc<File>) -> usize {
     let stated = Stated { gpu: "b200", command: &[], options: Options::default() };
     let log = StartupLog::recognises(file).then(|| StartupLog::read(file).ok()).flatten();
     let Some(correction) = log.and_then(|log| Correction::new(log, &stated, &CATALOG).ok()) else { return 0 };
@@ -189,4 +202,15 @@ fn folder(files: &[(&str, &[u8])]) -> TempDir {
         fs::write(path, bytes).unwrap();
     }
     dir
+}
+
+/// As Windows saves it.
+fn with_mark_and_crlf(text: &str) -> String {
+    format!("\u{feff}{}", text.replace('\n', "\r\n"))
+}
+
+/// The input as text, if it has no control character, mark or line end that another way of saving would disturb.
+fn clean(input: &[u8]) -> Option<&str> {
+    let is_odd = |c: char| (c.is_control() && c != '\n' && c != '\t') || c == '\u{feff}';
+    str::from_utf8(input).ok().filter(|text| !text.contains(is_odd))
 }
