@@ -1,6 +1,7 @@
 //! Times the real binary, start-up included: `cargo bench --bench speed [-- CHECKOUT]`.
 
 mod inputs;
+mod jobs;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -81,13 +82,13 @@ fn main() {
     scaling(tables);
     println!("  {:.0} rows a second on the smaller", ROWS as f64 / tables[0].seconds);
     scaling([LOG_LINES, 10 * LOG_LINES].map(|lines| {
-        inputs::log(&here.join("job.log"), lines);
+        jobs::log(&here.join("job.log"), lines);
         measure(&format!("diagnose, {lines} lines"), here, "diagnose job.log --gpu h200")
     }));
     // The larger share gets an edit in every pod.
     for (command, share) in [("check", 0.8), ("check --diff", 0.999)] {
         scaling([PODS, 10 * PODS].map(|pods| {
-            inputs::pods(&here.join("pods.yaml"), pods, share);
+            jobs::pods(&here.join("pods.yaml"), pods, share);
             measure(&format!("{command}, {pods} pods"), here, &format!("{command} pods.yaml --gpu h200"))
         }));
     }

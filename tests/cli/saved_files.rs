@@ -150,7 +150,11 @@ fn a_fix_keeps_every_way_of_saving() {
         {
             let dir = TempDir::new().unwrap();
             fs::write(dir.path().join(name), &saved).unwrap();
-            let answer = run_in(dir.path(), &format!("check {name} --gpu h200 --fix --format json")).json();
+            let answer = run_in(
+                dir.path(),
+                &format!("check {name} --gpu h200 --engine-version 0.26 --fix --format json"),
+            )
+            .json();
             let value = answer["fixes"]["made"][0]["value"].as_str().unwrap();
             assert_eq!(fs::read_to_string(dir.path().join(name)).unwrap(), saved.replace("0.999", value));
         }

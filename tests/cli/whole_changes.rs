@@ -208,14 +208,15 @@ fn a_fix_follows_a_link_only_inside_and_leaves_it_a_link() {
 
 #[test]
 fn one_file_that_cannot_be_edited_stops_the_edits_of_all() {
-    let script = "vllm serve Qwen/Qwen3-32B --max-model-len 9000000 --gpu-memory-utilization $SHARE\n";
+    let compose =
+        "services: {chat: {image: vllm/vllm-openai, command: Qwen/Qwen3-32B --max-model-len 50000}}\n";
     let scene = Scene::new();
-    scene.put("run.sh", &format!("source ./share.sh\n{script}").replace("32B", "32B -tp 2"));
-    let wide: Vec<u8> = "\u{feff}SHARE=0.999\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    fs::write(scene.path("share.sh"), wide).unwrap();
-    let diff = scene.run("check run.sh --gpu h200 --diff").stdout;
-    assert!(diff.contains("+++ b/run.sh") && diff.contains("+++ b/share.sh"), "{diff}");
-    assert_refused(&scene.run_to_no_effect("check run.sh --gpu h200 --fix"), "`share.sh`: it is not UTF-8");
+    scene.put("k/a.yaml", compose);
+    let wide: Vec<u8> = format!("\u{feff}{compose}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(scene.path("k/b.yaml"), wide).unwrap();
+    assert_refused(&scene.run_to_no_effect("check k --gpu h200 --fix"), "`k/b.yaml`: it is not UTF-8");
+    scene.put("k/b.yaml", compose);
+    assert_eq!(scene.run("check k --gpu h200 --fix").status, 0);
 }
 
 #[test]
