@@ -57,6 +57,11 @@ pub fn range(first: u32, last: u32) -> String {
     if first == last { first.to_string() } else { format!("{first}-{last}") }
 }
 
+/// The items of a list as a flag may spell it: `[1, 2]`, `1,2` or `1 2`.
+pub fn list_items(value: &str) -> impl Iterator<Item = &str> {
+    value.split(['[', ']', ',', ' ']).filter(|item| !item.is_empty())
+}
+
 /// "1-128, 256, 512". Only runs of five or more are shortened.
 pub fn sizes(sizes: &[u32]) -> String {
     let runs = sizes.chunk_by(|a, b| a.checked_add(1) == Some(*b));

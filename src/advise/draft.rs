@@ -1,7 +1,5 @@
 //! The draft length: each against no drafting, and the one that is best for all who read its line.
 
-use serde::Serialize;
-
 use super::{Need, Proposal, Sweep, ladder};
 use crate::cost::Assessment;
 use crate::cost::acceptance::RuleOfThumb;
@@ -13,7 +11,7 @@ use crate::study::{PoolStudy, Study, Vary};
 /// In draft tokens.
 pub const LONGEST_TRIED: u32 = 8;
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct DraftOption {
     pub draft_len: u32,
     pub acceptance: f64,
@@ -22,12 +20,11 @@ pub struct DraftOption {
     /// Tokens a second for each user, end to end, against no drafting.
     pub speedup: f64,
     /// What lengths are ranked by.
-    #[serde(skip)]
     pub merit: f64,
 }
 
 /// All that can be said of a draft length whose acceptance nobody has measured.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct BreakEven {
     pub draft_len: u32,
     /// The acceptance length above which drafting pays.

@@ -6,6 +6,8 @@ use crate::deployment::{Knob, Layout, Worker};
 use crate::engine::LineEdit;
 use crate::study::PoolStudy;
 
+/// A worker that moves to another GPU or model grows at most fourfold.
+pub const DOUBLINGS: usize = 2;
 /// The chance of running out of memory from which twice the GPUs are the smaller price.
 const WORTH_THE_GPUS: f64 = 0.15;
 /// Tokens in a pass from which prefill runs at about its full rate.

@@ -72,8 +72,7 @@ impl Sweepcast {
                 )));
             }
         }
-        let engine_version = reader.options.engine_version.or(log.version);
-        let stated = Options { engine_version, ..reader.options.clone() };
+        let stated = options_for(&log, &reader);
         let before = study::all(points, &reader.catalog, &stated);
         let writer = diagnose::find_writer(&log, &before);
         let found = writer.and_then(|it| Some((it, before[it.point].1.as_ref().ok()?.pool(it.pool)?)));
@@ -112,6 +111,11 @@ impl Sweepcast {
         batch.write()?;
         Ok(diagnosis)
     }
+}
+
+/// A version that the user states wins over the log's.
+fn options_for(log: &JobLog, reader: &Reader) -> Options {
+    Options { engine_version: reader.options.engine_version.or(log.version), ..reader.options.clone() }
 }
 
 /// Adds what the corrected studies say, and gives the edits that are safe to make.
@@ -170,8 +174,7 @@ fn logged_launch(log: &JobLog, reader: &Reader, assumptions: &mut Vec<String>) -
         point.gpu = Some(gpu.name.clone());
     }
     let mut reading = reader.loaded(Reading::new(vec![point], Path::new(".")))?;
-    let stated =
-        Options { engine_version: reader.options.engine_version.or(log.version), ..reader.options.clone() };
+    let stated = options_for(log, reader);
     reading.points.iter_mut().try_for_each(|point| unscale(point, &reader.catalog, &stated))?;
     Ok(reading)
 }

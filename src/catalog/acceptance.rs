@@ -67,7 +67,7 @@ pub struct DraftIdentity {
     pub kv_dtype: Option<String>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Curve {
     pub name: String,
@@ -75,16 +75,16 @@ pub struct Curve {
     pub models: Vec<String>,
     pub method: DraftMethod,
     /// Part of the draft checkpoint's name. This and the next three narrow the match when given.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub draft: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub sampler: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub verifier: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub kv_dtype: Option<String>,
     pub thinking_on: Lengths,
-    #[serde(default, skip_serializing_if = "Lengths::is_empty")]
+    #[serde(default)]
     pub thinking_off: Lengths,
     pub source: String,
 }

@@ -12,7 +12,7 @@ pub enum Vendor {
     Amd,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Gpu {
     pub name: String,
@@ -45,6 +45,11 @@ impl Gpu {
 
     pub fn bandwidth(&self) -> BytesPerSec {
         BytesPerSec(self.hbm_tb_s * 1e12)
+    }
+
+    /// NVIDIA's superchips pair the GPU with a Grace CPU, and are named for it.
+    pub fn has_arm_host(&self) -> bool {
+        self.name.starts_with("gb") || self.name.starts_with("gh")
     }
 
     pub fn peak(&self, format: Format) -> FlopsPerSec {

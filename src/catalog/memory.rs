@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::calibration_file::spelled;
 use super::{MemoryFactors, SCHEMA, Term, Terms, Trait, Traits};
@@ -15,7 +15,7 @@ pub const MEMORY_LEVELS: [&[Trait]; 6] = {
 };
 
 /// Standard deviations, as shares of the terms that they apply to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spreads {
     /// Of what the engine measures before it sizes its pool, which moves the pool.

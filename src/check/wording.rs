@@ -1,7 +1,7 @@
 //! Edits, in few words.
 
 use crate::engine::LineEdit;
-use crate::wording::sizes;
+use crate::wording::{list_items, sizes};
 
 /// "set max-num-seqs to 64 and max-cudagraph-capture-size to 256".
 pub fn edits(edits: &[LineEdit]) -> String {
@@ -35,8 +35,7 @@ fn edit(LineEdit { edit, old, .. }: &LineEdit) -> (&'static str, String) {
 
 /// Ascending. `None` if the value is not a list of sizes.
 fn list(value: &str) -> Option<Vec<u32>> {
-    let items = value.split(['[', ']', ',', ' ']).filter(|item| !item.is_empty());
-    let mut sizes: Vec<u32> = items.map(|item| item.parse().ok()).collect::<Option<_>>()?;
+    let mut sizes: Vec<u32> = list_items(value).map(|item| item.parse().ok()).collect::<Option<_>>()?;
     sizes.sort_unstable();
     Some(sizes)
 }

@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
     /// GPUs that share each attention layer.
     pub tp: u32,

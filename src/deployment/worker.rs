@@ -16,6 +16,8 @@ pub enum Role {
 }
 
 impl Role {
+    pub const ALL: [Self; 3] = [Self::Aggregated, Self::Prefill, Self::Decode];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Aggregated => "agg",
@@ -150,7 +152,7 @@ pub enum Topic {
 }
 
 /// One change to a launch, as `--set SETTING=VALUE` takes it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
     /// A flag, a dotted key inside one, or a variable in capitals.
     pub setting: String,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::flags::text_of;
 use super::{Attachment, Flag, Launch, Word};
 use crate::error::{Error, Result};
 use crate::source::{File, yaml};
@@ -43,8 +44,7 @@ fn top_level(name: &str, file: &Attachment, launch: &Launch) -> Result<Vec<Flag>
         let nested = value.as_object().into_iter().flat_map(|map| map.keys());
         let inner =
             nested.filter_map(|key| Some((key.clone(), origin(line_of(key, line)?).clone()))).collect();
-        let mut word =
-            Word::new(value.as_str().map_or_else(|| value.to_string(), String::from), origin(line));
+        let mut word = Word::new(text_of(&value), origin(line));
         word.unknown = file.unknown.iter().find(|(index, _)| *index == line).map(|(_, why)| why.clone());
         Flag { inner, in_file: true, ..Flag::new(key, vec![word], origin(line)) }
     };

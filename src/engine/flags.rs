@@ -51,6 +51,11 @@ impl Spelling {
     }
 }
 
+/// A string without its quotes, and anything else as JSON.
+pub fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
 /// A value as written, with what an error about it needs.
 #[derive(Clone, Debug)]
 pub struct Given {
@@ -63,7 +68,7 @@ pub struct Given {
 
 impl Given {
     pub fn text(&self) -> String {
-        self.value.as_str().map_or_else(|| self.value.to_string(), String::from)
+        text_of(&self.value)
     }
 
     pub fn invalid(&self, expected: &str) -> Error {

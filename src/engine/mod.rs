@@ -55,11 +55,12 @@ pub use printed::PrintedArguments;
 pub use quantization::as_loaded;
 pub use registry::Engine;
 pub use run_format::{Fault, Phase, RunFormat, Statistics};
+pub use setting::is_variable;
 pub use settings::{Offload, Settings};
 pub use sizing::{Sizing, renamed};
 pub use version::{Clues, Named, Release, Version, image_date, names_version};
 pub use what_if::WhatIf;
-pub use written::{LineEdit, written};
+pub use written::{LineEdit, same_key, written};
 
 use crate::catalog::DraftIdentity;
 use crate::deployment::{Layout, Origin, Worker};

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::flags::text_of;
 use super::{Engine, Flag, Launch, Version, Word, python};
 use crate::error::{Error, Result};
 use crate::source::Span;
@@ -36,7 +37,7 @@ impl PrintedArguments {
             return Err(Error::at(&self.at, "these arguments cannot be read; give the launch after `--`"));
         };
         let mut launch = Launch::new(self.engine, &self.at);
-        let word = |value: &Value| Word::new(python::text(value), &self.at);
+        let word = |value: &Value| Word::new(text_of(value), &self.at);
         for (name, value) in &arguments {
             let name = name.replace('_', "-");
             let words =

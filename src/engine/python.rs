@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use super::flags::text_of;
+
 const DEEPEST: u32 = 32;
 
 /// The value that the text starts with, or `None` if it is cut short. Keys with no value are left out.
@@ -60,7 +62,7 @@ impl<'a> Parser<'a> {
             let item = self.value(depth)?;
             if self.eat(&[':', '=']) {
                 let value = Some(self.value(depth)?).filter(|value| !value.is_null());
-                map.extend(value.map(|value| (text(&item), value)));
+                map.extend(value.map(|value| (text_of(&item), value)));
             } else {
                 list.push(item);
             }
@@ -72,9 +74,4 @@ impl<'a> Parser<'a> {
             (true, true) => Value::Null,
         })
     }
-}
-
-/// A string without its quotes, and anything else as JSON.
-pub fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
 }

@@ -1,7 +1,9 @@
-//! One setting of any engine's launch, by the name that `--set` gives it.
+//! The value that a setting has in any engine's launch, by the name that `--set` gives it.
+//! To edit one, see `written.rs`, which finds its spelling and its line.
 
 use serde_json::Value;
 
+use super::flags::text_of;
 use super::{Flag, Launch, config_file};
 use crate::error::Result;
 use crate::source::Span;
@@ -79,5 +81,5 @@ fn value_in(flag: &Flag, path: &str) -> Option<Setting> {
     }
     let Ok(whole) = serde_json::from_str::<Value>(&flag.text()) else { return found(None) };
     let value = path.split('.').try_fold(&whole, |value, key| value.get(key)).filter(|it| !it.is_null())?;
-    found(Some(value.as_str().map_or_else(|| value.to_string(), String::from)))
+    found(Some(text_of(value)))
 }

@@ -26,8 +26,7 @@ impl FromStr for WhatIf {
     fn from_str(text: &str) -> std::result::Result<Self, String> {
         let (name, value) =
             text.split_once('=').ok_or("expected [ROLE.]FLAG=VALUE, as in decode.max-num-seqs=128")?;
-        let roles = [Role::Aggregated, Role::Prefill, Role::Decode];
-        let scoped = roles
+        let scoped = Role::ALL
             .into_iter()
             .find_map(|role| Some((role, name.strip_prefix(role.name())?.strip_prefix('.')?)));
         let name = scoped.map_or(name, |(_, rest)| rest).trim_start_matches('-');

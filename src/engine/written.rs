@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::flags::text_of;
 use super::{Flag, Launch, WhatIf, config_file, mooncake, split_flags};
 use crate::deployment::{Edit, Role};
 use crate::source::Span;
@@ -117,7 +118,7 @@ fn in_flag(launch: &Launch, flag: &Flag, name: &str) -> Option<Written> {
     let line = flag.inner.iter().find(|(key, _)| *key == path).map(|(_, at)| at);
     Some(Written {
         setting: format!("{}.{path}", flag.name),
-        value: value.as_str().map_or_else(|| value.to_string(), String::from),
+        value: text_of(value),
         at: line.unwrap_or(flag.value_at()).clone(),
     })
 }
@@ -135,6 +136,7 @@ fn search<'a>(json: &'a Value, name: &str, depth: usize) -> Option<(String, &'a 
     })
 }
 
-fn same_key(a: &str, b: &str) -> bool {
+/// `-` and `_` are alike.
+pub fn same_key(a: &str, b: &str) -> bool {
     a.split(['-', '_']).eq(b.split(['-', '_']))
 }

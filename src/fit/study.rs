@@ -44,7 +44,7 @@ pub struct Stages {
 }
 
 /// Quantiles of `|forecast / measured - 1|`.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Errors {
     pub rows: usize,
     pub median: f64,

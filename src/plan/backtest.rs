@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 use super::choice::{Budget, Prospect, after, choose, most_telling};
 use super::frontier::{Spot, area};
 use crate::catalog::{Kernel, Place, Posterior};
@@ -14,7 +12,7 @@ use crate::results::Described;
 const SMALLEST_SWEEP: usize = 12;
 
 /// Mean share of the area under the measured frontier that a third of the points keeps.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Coverage {
     pub sweeps: usize,
     pub by_forecast: f64,
@@ -24,14 +22,14 @@ pub struct Coverage {
 }
 
 /// Mean throughput lost against the better choice, on points that ran both with and without drafting.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Drafting {
     pub pairs: usize,
     pub by_forecast: f64,
     pub always_drafting: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Backtest {
     pub coverage: Option<Coverage>,
     pub fixed_coverage: Option<Coverage>,

@@ -1,11 +1,8 @@
 //! Plans for several GPUs, side by side at one speed for each user.
 
-use serde::Serialize;
-
 use super::frontier::{self, Spot};
 use super::{Plan, Request};
 
-#[derive(Serialize)]
 pub struct Comparison {
     /// The middle, on a log scale, of the speeds that every plan covers.
     pub tokens_per_user: f64,
@@ -13,7 +10,6 @@ pub struct Comparison {
     pub gpus: Vec<Standing>,
 }
 
-#[derive(Serialize)]
 pub struct Standing {
     pub gpu: String,
     pub most_tput_per_gpu: f64,

@@ -87,7 +87,6 @@ impl PlannedPoint {
 }
 
 /// The pool that keeps prefixes in host memory.
-#[derive(serde::Serialize)]
 pub struct HostTier {
     /// The setting that sizes it, and its value in that tool's unit.
     pub setting: String,

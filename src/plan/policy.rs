@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::Plan;
 use crate::catalog::{line_with_key, parse};
@@ -51,7 +51,7 @@ impl Policy {
 }
 
 /// Shares of the frontier's two ends that a policy gives up.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Cost {
     pub throughput: f64,
     pub interactivity: f64,

@@ -2,7 +2,6 @@
 
 use indexmap::IndexSet;
 use rayon::prelude::*;
-use serde::Serialize;
 
 use crate::advise::{ADVISERS, Need, Suggestion, cliff};
 use crate::check;
@@ -27,11 +26,8 @@ pub struct Review {
     pub assumptions: IndexSet<String>,
 }
 
-#[derive(Serialize)]
 pub struct Reviewed {
-    #[serde(flatten)]
     pub id: PointId,
-    #[serde(flatten)]
     pub figures: Figures,
     /// Throughput is within this factor of the forecast four times in five.
     pub interval: f64,
@@ -44,14 +40,11 @@ pub struct Reviewed {
     pub drop: bool,
     pub advice: Vec<Advice>,
     /// If the cliff comes early, and if there is none.
-    #[serde(skip)]
     at_worst: Figures,
-    #[serde(skip)]
     at_best: Figures,
 }
 
 /// A suggestion that is safe for every point that reads its line.
-#[derive(Serialize)]
 pub struct Advice {
     pub role: Role,
     pub setting: String,
@@ -67,7 +60,7 @@ pub struct Advice {
     pub for_safety: bool,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy)]
 pub struct Figures {
     pub gpus: u32,
     pub tput_per_gpu: f64,
@@ -79,13 +72,11 @@ pub struct Figures {
     pub gpu_hours: f64,
 }
 
-#[derive(Serialize)]
 pub struct Gap {
     /// Indices of its neighbours on the frontier, and of the one whose recipe is to run it.
     pub between: [usize; 2],
     pub like: usize,
     pub conc: u32,
-    #[serde(flatten)]
     pub figures: Figures,
 }
 

@@ -3,12 +3,11 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::Point;
 use super::facts::{self, Facts};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Difference {
     pub name: String,
     pub before: Option<String>,

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
-
 use super::declared::{Declared, DeclaredRecipe, RepeatedKey};
 use crate::catalog::{Cluster, Curve};
 use crate::deployment::{Role, Scenario};
@@ -12,7 +10,7 @@ use crate::error::Error;
 use crate::source::{File, Span};
 
 /// What tells one point from another. A field is `None` where it does not apply.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct PointId {
     pub config: Option<String>,
     pub scenario: Option<Scenario>,

@@ -121,8 +121,7 @@ impl Witness {
 
     pub fn role(&self) -> Result<Role> {
         let name = self.role.as_deref().unwrap_or(Role::Aggregated.name());
-        let known =
-            [Role::Aggregated, Role::Prefill, Role::Decode].into_iter().find(|role| role.name() == name);
+        let known = Role::ALL.into_iter().find(|role| role.name() == name);
         known.ok_or_else(|| Error::new(format!("the role `{name:.40}` is not agg, prefill or decode")))
     }
 

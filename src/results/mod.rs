@@ -1,4 +1,4 @@
-//! Readers of benchmark results and start-up logs. A file's content says which format it has, whatever its name.
+//! Readers of results, logs and traces. A file's content says which format it has, whatever its name.
 
 mod evidence;
 mod fields;

@@ -11,6 +11,7 @@ use crate::deployment::{
 };
 use crate::engine::{Clues, Engine, Offload, Settings};
 use crate::error::{Error, Result};
+use crate::recipe::MOST_GPUS;
 use crate::results::{Described, Pools, Shape};
 use crate::units::{Bytes, GIB};
 
@@ -23,7 +24,6 @@ const ROOMY: f64 = 0.75;
 const LEAST_POOL: f64 = 0.05;
 /// Some rows state the memory of one GPU's pool. Read as a node's, it would be below this share of the GPU's own.
 const LEAST_HOST_POOL: f64 = 0.25;
-const MOST_GPUS: u64 = 1 << 14;
 
 pub fn deploy(point: &Described, catalog: &Catalog) -> Result<Deployment> {
     let gpu = catalog.gpu(&point.gpu)?;
@@ -46,7 +46,8 @@ pub fn deploy(point: &Described, catalog: &Catalog) -> Result<Deployment> {
         Pools::Disaggregated { prefill, decode } => vec![(Role::Prefill, prefill), (Role::Decode, decode)],
     };
     if pools.iter().any(|(_, shape)| {
-        u64::from(shape.workers) * u64::from(shape.tp.max(shape.ep)) * u64::from(shape.pp) > MOST_GPUS
+        u64::from(shape.workers) * u64::from(shape.tp.max(shape.ep)) * u64::from(shape.pp)
+            > u64::from(MOST_GPUS)
     }) {
         return Err(Error::new(format!("at most {MOST_GPUS} GPUs are modelled")));
     }

@@ -16,9 +16,6 @@ use crate::recipe::write::like::{self, Derived, Setting};
 use crate::recipe::{self, Options, Point};
 use crate::study::Study;
 
-/// A worker is doubled at most this often.
-const DOUBLINGS: usize = 2;
-
 pub struct Move<'a> {
     pub checkout: &'a Path,
     pub setting: &'a Setting,
@@ -67,8 +64,9 @@ impl Move<'_> {
                 let Ok(study) = Study::of(point, self.catalog, self.options) else { continue };
                 for pool in study.pools().filter(|pool| width::needs_more_gpus(*pool)) {
                     let (role, gpus) = (pool.worker.role, pool.worker.layout.gpus());
-                    let may_grow =
-                        round < DOUBLINGS && self.gpus.is_none() && pool.worker.budget.pinned.is_none();
+                    let may_grow = round < width::DOUBLINGS
+                        && self.gpus.is_none()
+                        && pool.worker.budget.pinned.is_none();
                     if may_grow
                         && 2 * gpus <= self.most_gpus(point)
                         && resize(&mut copies[index], role, 2 * gpus)
@@ -165,11 +163,10 @@ fn resize(copy: &mut Derived, role: Role, gpus: u32) -> bool {
 pub fn image_for(merged: &Point, gpu: &Gpu, all: &[Point], catalog: &Catalog) -> Result<Option<String>> {
     let image = merged.image.as_deref().unwrap_or_default();
     let Some(old) = gpu_of(merged, catalog) else { return Ok(None) };
-    // Racks have Arm hosts, and AMD's images are built for one architecture.
-    let is_rack = |gpu: &Gpu| gpu.domain > gpu.gpus_per_node;
+    // An image may be built for one kind of CPU, and AMD's are built for one architecture.
     let names = |words: &[&str]| words.iter().any(|word| image.contains(word));
     let is_tied = old.vendor != gpu.vendor
-        || (is_rack(old) != is_rack(gpu) && names(&["arm64", "aarch64", "amd64", "x86"]))
+        || (old.has_arm_host() != gpu.has_arm_host() && names(&["arm64", "aarch64", "amd64", "x86"]))
         || (old.architecture != gpu.architecture && names(&["-mi3", "gfx", "blackwell", "hopper"]));
     if !is_tied {
         return Ok(None);

@@ -12,11 +12,6 @@ const FAMILIES: [(&str, &str); 4] =
 const ARM: [&str; 2] = ["arm64", "aarch64"];
 const X86: [&str; 2] = ["amd64", "x86"];
 
-/// NVIDIA's superchips pair the GPU with a Grace CPU, and are named for it.
-pub fn has_arm_host(gpu: &Gpu) -> bool {
-    gpu.name.starts_with("gb") || gpu.name.starts_with("gh")
-}
-
 /// Why the entry's checkpoint is not for this GPU.
 pub fn lacks_precision(point: &Point, from: &Gpu, to: &Gpu) -> Option<String> {
     let (precision, model) = (point.precision.as_deref()?, point.model.as_deref()?);
@@ -53,7 +48,7 @@ fn tie(image: &str, to: &Gpu, catalog: &Catalog) -> Option<String> {
         family.or(catalog.gpus.iter().find(|gpu| is_named(gpu)).map(|gpu| gpu.architecture.as_str()))
     };
     let words: Vec<&str> = tag.split(|c: char| !c.is_ascii_alphanumeric()).collect();
-    let other_cpus = if has_arm_host(to) { X86 } else { ARM };
+    let other_cpus = if to.has_arm_host() { X86 } else { ARM };
     let is_also_for_it = words.iter().any(|word| architecture(word) == Some(to.architecture.as_str()));
     let ties = |word: &&&str| other_cpus.contains(*word) || (!is_also_for_it && architecture(word).is_some());
     words.iter().find(ties).map(|word| (*word).to_owned())
@@ -104,7 +99,8 @@ pub fn choose(
     let Some(built_for) = other_vendor.or_else(|| tie(image, to, catalog)) else { return Ok(None) };
     let engine = pool.launch.engine;
     let mut siblings = siblings(point, engine, checkout, catalog);
-    siblings.retain(|it| it.gpu.architecture == to.architecture && has_arm_host(it.gpu) == has_arm_host(to));
+    siblings
+        .retain(|it| it.gpu.architecture == to.architecture && it.gpu.has_arm_host() == to.has_arm_host());
     if siblings.iter().any(|it| it.image == *image) {
         return Ok(None);
     }

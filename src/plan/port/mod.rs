@@ -173,7 +173,7 @@ fn to_review(point: &Point, from: &Gpu, to: &Gpu, keeps_image: bool) -> Vec<Stri
             from.architecture, to.architecture
         ));
     }
-    if keeps_image && point.image.is_some() && image::has_arm_host(from) != image::has_arm_host(to) {
+    if keeps_image && point.image.is_some() && from.has_arm_host() != to.has_arm_host() {
         remarks.push(
             "these nodes have another kind of CPU; make sure that the image is built for it too".into(),
         );

@@ -11,8 +11,6 @@ use crate::recipe::Point;
 use crate::recipe::copy::names;
 use crate::study::{PoolStudy, Studied};
 
-/// A worker grows at most fourfold.
-const DOUBLINGS: usize = 2;
 /// The counts of a row that can span all of a stage's GPUs.
 const SPANNING: [&str; 3] = ["tp", "ep", "dcp-size"];
 
@@ -46,7 +44,7 @@ impl Porter<'_> {
             };
             super::pools(points).filter_map(cut).collect()
         })?;
-        for _ in 0..DOUBLINGS {
+        for _ in 0..width::DOUBLINGS {
             if self.narrow().is_empty() {
                 break;
             }

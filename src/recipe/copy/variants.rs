@@ -5,14 +5,13 @@ use regex_lite::Regex;
 use super::{EntryCopy, names};
 use crate::deployment::Role;
 use crate::recipe::Point;
+use crate::recipe::srt::{OVERRIDE, ZIP};
 use crate::recipe::write::Addition;
 use crate::source::blocks::{self, Lines};
 use crate::source::splice::{self, Splice};
 use crate::source::yaml::{self, Node, Value};
 use crate::source::{File, Span};
 
-const ZIP: &str = "zip_override_";
-const OVERRIDE: &str = "override_";
 const CONC: [&str; 3] = ["benchmark", "env", "CONC"];
 
 /// A value on one line.

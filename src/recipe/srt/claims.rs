@@ -1,14 +1,14 @@
 //! What a recipe says beyond its launches. A claim that cannot be read is left out.
 
 use super::first_schema;
-use super::roles::ROLES;
+use crate::deployment::Role;
 use crate::engine;
 use crate::recipe::declared::{DeclaredRecipe, RepeatedKey, Stated};
 use crate::source::yaml::{Document, Entry, Node};
 
 pub fn declared(recipe: &Node) -> DeclaredRecipe {
     let whole = |node: &Node| node.whole("").ok();
-    let nodes = ROLES.into_iter().filter_map(|role| {
+    let nodes = Role::ALL.into_iter().filter_map(|role| {
         let nodes = recipe.find(&["roles", role.name(), "nodes"]).or(first_schema::nodes(recipe, role));
         Some((role, stated(nodes, whole)?))
     });

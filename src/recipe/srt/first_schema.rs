@@ -1,6 +1,6 @@
 //! srt-slurm's first schema, which keeps flags under `backend` and worker sizes under `resources`.
 
-use super::roles::{self, ROLES};
+use super::roles;
 use crate::deployment::Role;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
@@ -19,7 +19,7 @@ pub fn pools(recipe: &Node, backend: &Node) -> Resolution<Vec<Pool>> {
     let resources = recipe.require("resources")?;
     let disaggregated = nodes(recipe, Role::Prefill).or(nodes(recipe, Role::Decode)).is_some();
     let mut pools = Vec::new();
-    for role in ROLES.into_iter().filter(|role| (*role != Role::Aggregated) == disaggregated) {
+    for role in Role::ALL.into_iter().filter(|role| (*role != Role::Aggregated) == disaggregated) {
         let count = workers(resources, role)?;
         if count == 0 {
             continue;

@@ -11,4 +11,4 @@ mod variants;
 pub use claims::repeated_keys;
 pub use lone::{is_recipe, lone_points, only_variant};
 pub use row::resolve;
-pub use variants::{select, split_selector};
+pub use variants::{OVERRIDE, ZIP, select, split_selector};

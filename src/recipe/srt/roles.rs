@@ -10,7 +10,6 @@ use crate::recipe::{Pool, Status};
 use crate::source::Span;
 use crate::source::yaml::{Entry, Map, Node, Value};
 
-pub const ROLES: [Role; 3] = [Role::Aggregated, Role::Prefill, Role::Decode];
 /// Keys further down point at the line of their flag.
 const LONGEST_PATH: usize = 128;
 
@@ -23,8 +22,8 @@ pub fn pools(recipe: &Node, fallback: Option<Engine>) -> Resolution<Vec<Pool>> {
     let roles = recipe.required("roles", Node::map)?;
     let mut pools = Vec::new();
     for (name, entry) in roles {
-        let Some(role) = ROLES.into_iter().find(|role| role.name() == name) else {
-            return Err(Error::unknown("role", name, ROLES.map(|role| role.name()))
+        let Some(role) = Role::ALL.into_iter().find(|role| role.name() == name) else {
+            return Err(Error::unknown("role", name, Role::ALL.map(|role| role.name()))
                 .or_at(&entry.key_at)
                 .into());
         };
@@ -41,7 +40,7 @@ pub fn pools(recipe: &Node, fallback: Option<Engine>) -> Resolution<Vec<Pool>> {
     if pools.is_empty() {
         return Err(Error::at(&recipe.at, "`roles` is empty").into());
     }
-    pools.sort_by_key(|pool| ROLES.iter().position(|role| *role == pool.role));
+    pools.sort_by_key(|pool| Role::ALL.iter().position(|role| *role == pool.role));
     Ok(pools)
 }
 
@@ -104,7 +103,7 @@ fn services(recipe: &Node, role: Role) -> Result<Vec<Vec<Word>>> {
     for service in recipe.optional("services", Node::list)?.unwrap_or_default() {
         let node = service.find(&["placement", "node"]).and_then(Node::as_str).unwrap_or_default();
         let is_elsewhere =
-            node == "dedicated" || ROLES.iter().any(|other| *other != role && other.name() == node);
+            node == "dedicated" || Role::ALL.iter().any(|other| *other != role && other.name() == node);
         let words =
             |key| service.optional(key, Node::list).ok().flatten().unwrap_or_default().iter().map(word);
         let command: Vec<Word> = words("command").chain(words("args")).collect();

@@ -4,8 +4,8 @@ use crate::error::{Error, Result};
 use crate::recipe::budget::{BYTES_PER_STEP, Meter};
 use crate::source::yaml::{Entry, Map, Node, Value};
 
-const OVERRIDE: &str = "override_";
-const ZIP: &str = "zip_override_";
+pub const OVERRIDE: &str = "override_";
+pub const ZIP: &str = "zip_override_";
 const MAX_VARIANTS: usize = 1000;
 /// Each variant can be a copy of `base`, so a large one allows fewer.
 const MAX_SIZE: usize = 500_000 * STEPS_PER_KEY;

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use crate::deployment::{Edit, Role};
+use crate::engine::{is_variable, same_key};
 use crate::error::{Error, Result};
 use crate::source::yaml::{self, Entry, Map, Node, Value};
 use crate::source::{File, Span};
+use crate::wording::list_items;
 
 pub fn fresh(value: Value) -> Entry {
     let at = Span::command_line("");
@@ -67,7 +69,7 @@ fn rewritten(node: &Node, key: &str, change: &dyn Fn(&str, &Node) -> Option<Valu
 
 /// Makes an edit where the recipe has that setting: among a role's arguments or variables, or in a service.
 pub fn apply(recipe: &mut Node, role: Role, Edit { setting, value }: &Edit) -> Result<()> {
-    if !setting.contains(char::is_lowercase) {
+    if is_variable(setting) {
         let shared = ["environment", setting.as_str()];
         let own = ["roles", role.name(), "env", setting.as_str()];
         let path: &[&str] = if recipe.find(&shared).is_some() { &shared } else { &own };
@@ -83,8 +85,7 @@ pub fn apply(recipe: &mut Node, role: Role, Edit { setting, value }: &Edit) -> R
     let inner: Vec<&str> = keys.collect();
     let args =
         recipe.find(&["roles", role.name(), "args"]).and_then(Node::as_map).cloned().unwrap_or_default();
-    let found =
-        args.iter().find(|(key, _)| key.trim_start_matches('-').split(['-', '_']).eq(head.split(['-', '_'])));
+    let found = args.iter().find(|(key, _)| same_key(key.trim_start_matches('-'), head));
     if found.is_none() && in_services(recipe, setting, value) {
         return Ok(());
     }
@@ -141,8 +142,7 @@ fn typed(value: &str, old: Option<&Node>) -> Value {
     if old.is_some_and(|old| old.as_str().is_some()) {
         return words(value);
     }
-    let items = value.split(['[', ']', ',', ' ']).filter(|item| !item.is_empty());
-    let sizes: Option<Vec<i64>> = items.map(|item| item.parse().ok()).collect();
+    let sizes: Option<Vec<i64>> = list_items(value).map(|item| item.parse().ok()).collect();
     if let Some(sizes) = sizes
         && (sizes.len() > 1 || old.is_some_and(|old| old.as_list().is_some()))
     {

@@ -111,7 +111,7 @@ impl Addition {
                 && runs_on(image, theirs, gpu)
                 && (same_model || serves_any_model(image))
                 && version.is_none_or(|wanted| release.named == Some(wanted.version));
-            let same_host = has_arm_host(theirs) == has_arm_host(gpu);
+            let same_host = theirs.has_arm_host() == gpu.has_arm_host();
             let rank = (same_model, release.version, same_host, theirs.name == gpu.name);
             suits.then(|| (rank, image.to_owned(), entry.key.clone()))
         });
@@ -131,10 +131,5 @@ fn runs_on(image: &str, proven: &Gpu, gpu: &Gpu) -> bool {
     let is_for_cpu = ["arm64", "aarch64", "x86", "amd64"].iter().any(|word| image.contains(word));
     proven.vendor == gpu.vendor
         && (!is_for_family || proven.architecture == gpu.architecture)
-        && (!is_for_cpu || has_arm_host(proven) == has_arm_host(gpu))
-}
-
-/// NVIDIA names the parts that come with a Grace CPU so.
-fn has_arm_host(gpu: &Gpu) -> bool {
-    gpu.name.starts_with("gb") || gpu.name.starts_with("gh")
+        && (!is_for_cpu || proven.has_arm_host() == gpu.has_arm_host())
 }
