@@ -13,9 +13,13 @@ impl Engine {
     /// The engine that a command starts, and how many words come before its arguments.
     pub(super) fn recognise(words: &[Word]) -> Option<(Self, usize)> {
         (0..words.len()).find_map(|start| {
+            // A program may be named with its folder.
+            let (path, rest) = (&words[start].text, &words[start + 1..]);
+            let program = &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..];
             Self::ALL.into_iter().find_map(|engine| {
                 let entries = engine.0.interface.entry_points.iter();
-                let found = entries.filter(|entry| starts_with(&words[start..], entry));
+                let found =
+                    entries.filter(|entry| entry.first() == Some(&program) && starts_with(rest, &entry[1..]));
                 Some((engine, start + found.map(|entry| entry.len()).max()?))
             })
         })
@@ -28,13 +32,8 @@ impl Engine {
     }
 }
 
-/// A program may be named with its folder.
-fn starts_with(words: &[Word], entry: &[&str]) -> bool {
-    let (Some((first, rest)), Some((program, arguments))) = (words.split_first(), entry.split_first()) else {
-        return false;
-    };
-    first.text.strip_suffix(program).is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
-        && rest.iter().take(arguments.len()).map(|word| &word.text).eq(arguments)
+fn starts_with(words: &[Word], texts: &[&str]) -> bool {
+    words.iter().take(texts.len()).map(|word| &word.text).eq(texts)
 }
 
 /// The model that a launch serves.

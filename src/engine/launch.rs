@@ -145,9 +145,14 @@ pub fn split_flags(words: &[Word]) -> (Vec<Word>, Vec<Flag>) {
             let (name, value) =
                 name.split_once('=').map_or((name, None), |(name, value)| (name, Some(value)));
             let values = value.map(|text| Word { text: text.into(), ..word.clone() });
-            flags.push(Flag::new(name, values.into_iter().collect(), &word.at));
+            flags.push(Flag::new(name, values.map_or_else(Vec::new, |word| vec![word]), &word.at));
         } else {
-            flags.last_mut().map_or(&mut positional, |flag| &mut flag.values).push(word.clone());
+            let values = flags.last_mut().map_or(&mut positional, |flag| &mut flag.values);
+            // Most flags have one value, and a checkout has a hundred thousand.
+            if values.is_empty() {
+                values.reserve_exact(1);
+            }
+            values.push(word.clone());
         }
     }
     (positional, flags)

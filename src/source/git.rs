@@ -77,7 +77,9 @@ impl Commit {
         let mut lines = BTreeMap::new();
         for (number, line) in (1_usize..).zip(file.lines()) {
             let mut words = line.split([' ', '"', '\'']).take_while(|word| !word.starts_with('#'));
-            lines.extend(words.find(|word| texts.contains(word)).map(|text| (number, text)));
+            lines.extend(
+                words.find(|word| !word.is_empty() && texts.contains(word)).map(|text| (number, text)),
+            );
         }
         let mut days = HashMap::new();
         if lines.is_empty() {

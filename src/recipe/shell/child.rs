@@ -102,9 +102,11 @@ impl<'a> Machine<'a> {
     /// A new shell has the exported variables, or in a container only those that it is given.
     fn start_shell(&mut self, wrapper: &[Word]) {
         let outer = mem::take(&mut self.state);
-        let inherited = outer.variables.exported().map(|(name, variable)| (name.clone(), variable.clone()));
+        let mut variables =
+            if starts_container(wrapper) { Variables::default() } else { outer.variables.clone() };
+        variables.keep_exported();
         self.state = State {
-            variables: if starts_container(wrapper) { Variables::default() } else { inherited.collect() },
+            variables,
             // `export -f` is not tracked, so every function stays.
             functions: outer.functions.clone(),
             exit_on_error: false,

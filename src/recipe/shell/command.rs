@@ -8,7 +8,7 @@ use brush_parser::ast::{
 };
 
 use super::damage::check_pasted;
-use super::expand::joined;
+use super::expand::{is_plain, joined};
 use super::machine::{Flow, Machine, line_after};
 use super::state::{Function, Reason, Status, program, unknown};
 use super::variables::Variable;
@@ -18,9 +18,9 @@ impl<'a> Machine<'a> {
     pub fn simple(&mut self, command: &'a SimpleCommand) -> Flow {
         let prefix = command.prefix.iter().flat_map(|prefix| &prefix.0);
         let suffix = command.suffix.iter().flat_map(|suffix| &suffix.0);
-        let mut words = Vec::new();
+        let count = command.suffix.as_ref().map_or(0, |suffix| suffix.0.len());
+        let mut words = Vec::with_capacity(usize::from(command.word_or_name.is_some()) + count);
         if let Some(name) = &command.word_or_name {
-            words.reserve(1 + command.suffix.as_ref().map_or(0, |suffix| suffix.0.len()));
             self.fields(name, &mut words)?;
         }
         if let Some("export" | "local" | "declare" | "typeset" | "readonly") = words.first().map(|w| &*w.text)
@@ -255,6 +255,8 @@ impl<'a> Machine<'a> {
     fn assign_element(&mut self, name: &str, index: usize, text: &str, append: bool) -> Flow<()> {
         let mut value = if self.state.variable(name).is_some_and(|variable| variable.integer) {
             self.arithmetic(&if append { format!("{name}+({text})") } else { text.into() })?
+        } else if is_plain(text) {
+            self.string(text)?
         } else {
             // A plain copy keeps the line of the original.
             let parts = self.parts(text)?;

@@ -175,7 +175,7 @@ impl<'a> Machine<'a> {
         if is_plain(text) {
             return Ok(vec![Part { expanded: false, ..Part::value(self.literal(text), false) }]);
         }
-        let mut parts = Vec::new();
+        let mut parts = Vec::with_capacity(4);
         self.pieces(self.parsed(self.parses.word(text))?, false, &mut parts)?;
         Ok(parts)
     }

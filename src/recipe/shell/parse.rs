@@ -127,10 +127,12 @@ fn parse_program(text: &str) -> Parsed<Program> {
         .map_err(|cause| unfinished(text, &cause))?;
     check_blocks(&tokens)?;
     check_descriptors(&tokens)?;
-    brush_parser::parse_tokens(&tokens, &options).map_err(|error| match error {
+    let program = brush_parser::parse_tokens(&tokens, &options).map_err(|error| match error {
         ParseError::ParsingNear(place) => Fault { line: place.line, cause: "syntax error".into() },
         other => Fault { line: text.lines().count(), cause: other.to_string() },
-    })
+    })?;
+    // The parser's lists are mostly spare room, which a copy leaves out.
+    Ok(program.clone())
 }
 
 /// The text ends inside a quote or a here-document.

@@ -58,6 +58,9 @@ fn values_are_those_that_bash_gives() {
         ("if [ '' -gt 1 ]; then X=a; else X=b; fi", "b"),
         ("a=xY; X=${a^^}${a,,}${a^}", "XYxyXY"),
         ("n=CONC; X=${!n}", "12"),
+        ("for v in 1 2; do echo \"X+=$v\" > s.sh; source s.sh; done", "12"),
+        ("A=1; export B=2; X=$(bash -c 'echo $A$B')$A", "21"),
+        ("p=a.b+c; for g in 'a?b*' '*.*+?' 'a.b' '[ab]*'; do [[ $p == $g ]] && X+=y || X+=n; done", "yyny"),
     ] {
         assert_eq!(x_after(script).as_deref(), Some(expected), "{script}");
     }

@@ -182,17 +182,20 @@ fn formatted(shape: &str, kind: char, value: &str) -> Option<String> {
 }
 
 pub fn unescape(text: &str) -> String {
-    let (mut plain, mut characters) = (String::with_capacity(text.len()), text.chars());
-    while let Some(c) = characters.next() {
-        match (c == '\\').then(|| characters.next()).flatten() {
+    let (mut plain, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some((before, after)) = rest.split_once('\\') {
+        plain.push_str(before);
+        let mut characters = after.chars();
+        match characters.next() {
             Some('n') => plain.push('\n'),
             Some('t') => plain.push('\t'),
             Some('r') => plain.push('\r'),
             Some(same @ ('\\' | '"' | '\'')) => plain.push(same),
-            other => plain.extend([c].into_iter().chain(other)),
+            other => plain.extend(['\\'].into_iter().chain(other)),
         }
+        rest = characters.as_str();
     }
-    plain
+    plain + rest
 }
 
 fn sequence(bounds: &[&str], separator: &str) -> Option<String> {

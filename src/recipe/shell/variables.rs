@@ -3,11 +3,12 @@
 use std::array;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use crate::engine::Word;
 
 const SHELVES: usize = 16;
+const USUAL_SHELF: usize = 14;
 
 /// A scalar is an array of one; a name that is declared but not set is an array of none.
 #[derive(Clone, Default)]
@@ -52,6 +53,14 @@ impl Variables {
         self.shelves.iter().flat_map(|shelf| shelf.iter()).filter(|(_, variable)| variable.exported)
     }
 
+    pub fn keep_exported(&mut self) {
+        for shelf in Rc::make_mut(&mut self.shelves) {
+            if shelf.values().any(|variable| !variable.exported) {
+                Rc::make_mut(shelf).retain(|_, variable| variable.exported);
+            }
+        }
+    }
+
     fn shelf(&mut self, name: &str) -> &mut Shelf {
         Rc::make_mut(&mut Rc::make_mut(&mut self.shelves)[place(name)])
     }
@@ -88,8 +97,10 @@ impl Variables {
 
 impl FromIterator<(Rc<str>, Rc<Variable>)> for Variables {
     fn from_iter<I: IntoIterator<Item = (Rc<str>, Rc<Variable>)>>(all: I) -> Self {
-        let mut variables = Self::default();
-        all.into_iter().for_each(|(name, variable)| variables.put(name, Some(variable)));
-        variables
+        let mut shelves: [Shelf; SHELVES] = array::from_fn(|_| Shelf::with_capacity(USUAL_SHELF));
+        for (name, variable) in all {
+            shelves[place(&name)].insert(name, variable);
+        }
+        Self { shelves: Rc::new(shelves.map(Rc::new)) }
     }
 }

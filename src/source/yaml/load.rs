@@ -229,6 +229,7 @@ impl<'a> Loader<'a> {
             }
         }
         if merged.is_empty() {
+            own.shrink_to_fit();
             return Ok(own);
         }
         merged.extend(own);
