@@ -19,6 +19,7 @@ mod predict;
 mod progress;
 mod project;
 mod report;
+mod report_beside;
 mod results;
 mod selection;
 mod simulate;

@@ -75,7 +75,8 @@ impl PlanFiles {
                 written.extend(files.into_iter().map(place));
             }
             if self.plots.is_some() {
-                let topics = figures::topics(&Profile::of_plan(plan, request), &[], &described.subject);
+                let topics =
+                    figures::topics(&Profile::of_plan(plan, request), Default::default(), &described.subject);
                 drawn.extend(
                     Figure::files_of(topics.iter().flat_map(|topic| &topic.figures))?.into_iter().map(place),
                 );

@@ -219,7 +219,7 @@ fn draw(planned: &[Studied], sibling: &[Studied], key: &str) -> Result<Vec<(Stri
         caption,
         &sweeps,
     );
-    let topics = figures::topics(&new, &[], &format!("like {key}"));
+    let topics = figures::topics(&new, Default::default(), &format!("like {key}"));
     let rest = topics.iter().flat_map(|topic| &topic.figures).filter(|figure| figure.name != both.name);
     Figure::files_of([&both].into_iter().chain(rest))
 }

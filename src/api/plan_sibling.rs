@@ -62,7 +62,8 @@ impl<'a> Start<'a> {
             precision: options.precision.as_deref(),
             separate_pools: options.max_gpus.is_some(),
         };
-        let suitable: Vec<&Point> = all.iter().filter(|point| serves(options, point)).collect();
+        let suitable: Vec<&Point> =
+            all.iter().filter(|point| serves(options, point) && can_copy(point)).collect();
         sibling::closest(&suitable, &wanted, catalog)
     }
 

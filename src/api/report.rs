@@ -16,7 +16,7 @@ use crate::plan::{measured, review};
 use crate::recipe::{self, Options, Point};
 use crate::report::figures::change::before_and_after;
 use crate::report::page::sweep::{Sweep, name_of};
-use crate::report::page::{self, Charted, Page};
+use crate::report::page::{self, Charted, Merged, Page};
 use crate::report::shell;
 use crate::results::Row;
 use crate::source::{Places, output};
@@ -39,6 +39,9 @@ pub struct ReportOptions {
     /// Measured results to go by and to lay over the frontier, in any format that `calibrate` reads
     #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub results: Vec<PathBuf>,
+    /// Show a new plan beside the closest merged sweep of this checkout, or the one that --like names
+    #[cfg_attr(feature = "cli", arg(long, value_name = "CHECKOUT"))]
+    pub beside: Option<PathBuf>,
     /// Replace files that exist
     #[cfg_attr(feature = "cli", arg(long))]
     pub force: bool,
@@ -50,6 +53,7 @@ pub struct ReportOptions {
 impl Sweepcast {
     /// Writes the review of a target's sweeps, as `report` does.
     pub fn report(&self, target: &Target, options: &ReportOptions) -> Result<Report> {
+        options.check_target()?;
         let informed = self.with_results(&options.results)?;
         let reader = informed.reader(target)?;
         let writer = Writer::new(options, &reader.catalog)?;
@@ -77,6 +81,7 @@ impl Sweepcast {
 
     /// Writes the review of what changed since the merge base with a git revision, as `report --base` does.
     pub fn report_change(&self, target: &Target, base: &str, options: &ReportOptions) -> Result<Report> {
+        options.check_target()?;
         let reader = self.reader(target)?;
         let writer = Writer::new(options, &reader.catalog)?;
         let head = reader.as_listed()?;
@@ -96,14 +101,22 @@ impl Sweepcast {
     }
 
     /// Writes the review of a new plan, as `report --model` does.
-    pub fn report_plan(&self, plan: &PlanOptions, options: &ReportOptions) -> Result<Report> {
+    pub fn report_plan(&self, asked: &PlanOptions, options: &ReportOptions) -> Result<Report> {
         options.check_free()?;
-        self.with_results(&options.results)?.search(plan, |searched| {
+        if asked.like.is_some() && options.beside.is_none() {
+            return Err(Error::new(
+                "`--like` names an entry to compare with, so it needs `--beside CHECKOUT`",
+            ));
+        }
+        let informed = self.with_results(&options.results)?;
+        informed.search(&PlanOptions { like: None, ..asked.clone() }, |searched| {
             let (catalog, plans) = (searched.catalog, Plans::new(&searched.plans));
             let writer = Writer::new(options, catalog)?;
             let (mut charted, mut checks) = (Vec::new(), Vec::new());
             for (((plan, request), cluster), (_, described)) in searched.each().zip(plans.each()) {
-                charted.push(writer.charted(Profile::of_plan(plan, request)));
+                let merged =
+                    options.beside.as_ref().map(|checkout| informed.merged(checkout, asked, request));
+                charted.push(writer.charted(Profile::of_plan(plan, request), merged.transpose()?));
                 if !described.is_empty() {
                     let points = recipe::read_files(recipes(plan, request, cluster, &described)?, catalog)?;
                     let engine_version = Some(request.tuner.site.release.version.into());
@@ -122,6 +135,15 @@ impl Sweepcast {
 }
 
 impl ReportOptions {
+    fn check_target(&self) -> Result<()> {
+        match self.beside {
+            Some(_) => {
+                Err(Error::new("`--beside` is for a new plan: give `--model` and `--gpu`, and no target"))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Figures take a while, so a page in the way is reported first.
     fn check_free(&self) -> Result<()> {
         output::check_free(&self.out.join(page::PAGE), self.force)
@@ -140,17 +162,18 @@ impl<'a> Writer<'a> {
         Ok(Self { options, catalog, results: super::results::read(&options.results, catalog)? })
     }
 
-    fn charted(&self, profile: Profile) -> Charted {
-        let measured =
-            (!self.results.is_empty()).then(|| measured::beside(&profile, &self.results, self.catalog));
-        Charted { profile, measured, calibration: self.catalog.calibration.source.clone() }
+    fn charted(&self, profile: Profile, merged: Option<Option<Merged>>) -> Charted {
+        let other = merged.iter().flatten().map(|merged| &merged.profile).next();
+        let measured = (!self.results.is_empty())
+            .then(|| measured::beside(&profile, other, &self.results, self.catalog));
+        Charted { profile, measured, merged, calibration: self.catalog.calibration.source.clone() }
     }
 
     fn sweep(&self, name: String, points: &[Studied]) -> Sweep {
         Sweep {
             name,
             config: points.first().and_then(|(point, _)| point.id.config.clone()),
-            charted: self.charted(Profile::of_sweep(points)),
+            charted: self.charted(Profile::of_sweep(points), None),
             review: Review::new(&review::review(points), points),
         }
     }

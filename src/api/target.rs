@@ -87,7 +87,7 @@ impl Target {
         }
     }
 
-    fn files(&self) -> Result<recipe::Target> {
+    pub(super) fn files(&self) -> Result<recipe::Target> {
         let variable = |text: &String| match text.split_once('=') {
             Some((name, value)) if !name.is_empty() => Ok((name.into(), value.into())),
             _ => Err(invalid("env", text, "expected NAME=VALUE")),

@@ -7,7 +7,7 @@ use super::precedent::{self, Merged};
 use super::result::gather;
 use super::rule::{Check, Logged};
 use super::trend::{Record, Standing};
-use super::{ChangedPoint, CheckResult, Finding, Outlook, RULES, Silencing, State, Trend, run};
+use super::{Bearing, ChangedPoint, CheckResult, Finding, Outlook, RULES, Silencing, State, Trend, run};
 use crate::catalog::Catalog;
 use crate::recipe::diff::{self, Pair};
 use crate::recipe::{Options, PointId, Reading, changelog};
@@ -176,7 +176,12 @@ impl Twins<'_> {
             point: point.clone(),
             outlook: study.as_ref().ok().map(Outlook::of),
         };
+        let studies = self
+            .before
+            .zip(self.after)
+            .and_then(|(before, after)| Some([old[before].1.as_ref().ok()?, new[after].1.as_ref().ok()?]));
         ChangedPoint {
+            bearings: Bearing::of_all(&self.pair.differences, studies),
             before: self.before.map(|index| state(&old[index])),
             after: self.after.map(|index| state(&new[index])),
             differences: self.pair.differences.clone(),

@@ -2,6 +2,7 @@
 
 mod acceptance;
 mod batches;
+mod bearing;
 mod breaches;
 mod change;
 mod changed_point;
@@ -24,6 +25,7 @@ mod trend;
 pub mod wording;
 
 use crate::wording::sizes;
+pub use bearing::Bearing;
 pub use change::{Change, Revision};
 pub use changed_point::{ChangeKind, ChangedPoint, State};
 pub use finding::Finding;

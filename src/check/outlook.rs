@@ -12,7 +12,7 @@ pub struct Outlook {
     pub gpu_hours: f64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Speed {
     pub tput_per_gpu: f64,
     pub tpot: Seconds,

@@ -41,6 +41,9 @@ impl clap::Args for Subject {
         let target = target.map(|arg| arg.clone().help_heading("Target"));
         let plan = of_plan.iter().cloned().map(|arg| match arg.get_id().as_str() {
             "model" => arg.requires("gpu"),
+            "like" => {
+                arg.requires("beside").help("The entry of --beside to compare with. By default, the closest")
+            }
             _ if is_in(&of_target, &arg) => arg,
             _ => arg.requires("model").conflicts_with_all(&only_target),
         });

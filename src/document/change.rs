@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Finding, PointId};
-use crate::check::{self, ChangeKind, State};
+use crate::check::{self, Bearing, ChangeKind, State};
 
 /// What differs from the merge base.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -49,6 +49,12 @@ pub struct ChangedPoint {
     pub id: PointId,
     /// In the launch, the row or the cluster.
     pub differences: Vec<Difference>,
+    /// The names of the differences that a figure uses, the memory fraction and the draft length first.
+    pub modelled: Vec<String>,
+    /// The names of those that none uses. A name in neither list is a label, or its part is not known.
+    pub unmodelled: Vec<String>,
+    /// False where the forecast of speed leaves out some difference.
+    pub speed_modelled: bool,
     /// To run it again. Null if it is gone or skipped.
     pub gpu_hours: Option<f64>,
     /// Null if it is new, or was skipped.
@@ -118,7 +124,15 @@ impl ChangedPoint {
             })
         };
         let differences = point.differences.iter().cloned();
+        let mut ranked: Vec<_> = point.bearings.iter().copied().zip(&point.differences).collect();
+        ranked.sort_by_key(|(bearing, _)| *bearing);
+        let names = |is_kept: fn(Bearing) -> bool| {
+            ranked.iter().filter(|(bearing, _)| is_kept(*bearing)).map(|(_, it)| it.name.clone()).collect()
+        };
         Self {
+            modelled: names(Bearing::is_modelled),
+            unmodelled: names(|bearing| bearing == Bearing::Unmodelled),
+            speed_modelled: point.is_speed_modelled(),
             id: point.id().map(PointId::new).unwrap_or_default(),
             differences: differences
                 .map(|it| Difference { name: it.name, before: it.before, after: it.after })

@@ -1,6 +1,6 @@
 //! A planned or existing sweep, with how it answers to each setting: all that its figures show.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 
 use super::frontier::{self, Spot};
@@ -8,16 +8,20 @@ use super::sensitivity::{self, Hits, Steps};
 use super::{LadderCost, Plan, Request};
 use crate::advise::draft::{BreakEven, DraftOption, LONGEST_TRIED};
 use crate::advise::fraction::SAFE_RISK;
-use crate::catalog::DraftIdentity;
+use crate::catalog::{Backing, DraftIdentity};
 use crate::cost::Assessment;
 use crate::cost::acceptance::{self, Basis};
 use crate::cost::forecast::Forecast;
+use crate::cost::gpu_memory::{LIKELY_RISK, Ledger};
 use crate::deployment::{Deployment, Draft, Layout, Role, Worker};
 use crate::recipe::PointId;
+use crate::results::Figures;
 use crate::study::{Starts, Studied, Study, gpu_hours};
 
 /// How far below the lowest memory fraction in use the risk is traced.
 const FRACTION_REACH: f64 = 0.06;
+/// From this chance of running out, a reviewer should hear of it.
+const THIN_RISK: f64 = 0.1;
 
 pub struct Profile {
     /// By rising concurrency.
@@ -29,11 +33,35 @@ pub struct Profile {
     pub accepted_risk: f64,
     /// Hit rates of the heaviest point that has a host pool, at concurrencies past its own.
     pub heavier: Vec<(u32, Hits)>,
+    pub stacks: Vec<Stack>,
+    /// Of the first point, with its version.
+    pub engine: String,
+    /// Each engine version that nothing named, with what it was guessed by.
+    pub guessed_versions: IndexSet<String>,
+    /// Whether the sizes of the weights or the cache are guessed.
+    pub guessed_sizes: bool,
+}
+
+/// A model, precision, GPU, engine and serving mode.
+#[derive(PartialEq)]
+pub struct Stack {
+    pub name: String,
+    pub sessions: bool,
+    pub backing: Backing,
+}
+
+/// Whose speed a frontier shows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pace {
+    /// 1 / median TPOT.
+    Median,
+    /// 1 / p90 TPOT.
+    P90,
 }
 
 pub struct Profiled {
     pub id: PointId,
-    /// `c16`, or `c16.2` for the second point at that concurrency.
+    /// `c16`, or `c16b` for the second point at that concurrency.
     pub label: String,
     pub assessment: Assessment,
     pub starts: bool,
@@ -66,6 +94,36 @@ pub struct CurvePoint {
     /// Tokens a step.
     pub length: f64,
     pub basis: Basis,
+}
+
+impl Pace {
+    pub fn of(self, forecast: &Forecast) -> Spot {
+        match self {
+            Self::Median => Spot::median(forecast),
+            Self::P90 => Spot { speed: forecast.p90_interactivity(), throughput: forecast.tput_per_gpu },
+        }
+    }
+
+    /// `None` unless both throughput and that TPOT were measured.
+    pub fn measured(self, figures: Figures) -> Option<Spot> {
+        match self {
+            Self::Median => Spot::measured(figures),
+            Self::P90 => Spot::measured(Figures { tpot: figures.tpot_p90, ..figures }),
+        }
+    }
+}
+
+impl Stack {
+    fn of(study: &Study) -> Self {
+        let traits = study.deployment().traits();
+        let (gpu, engine) = (traits.gpu.name.to_uppercase(), study.site.engine.title());
+        let serving = if traits.disaggregated { "disaggregated " } else { "" };
+        Self {
+            name: format!("{} ({}) on {gpu} with {serving}{engine}", traits.model, traits.precision),
+            sessions: traits.agentic,
+            backing: study.site.catalog.calibration.backing(&traits),
+        }
+    }
 }
 
 impl Profiled {
@@ -155,9 +213,8 @@ impl Profile {
         points.sort_by_key(|(point, _)| point.id.conc);
         for alike in points.chunk_by_mut(|(a, _), (b, _)| a.id.conc == b.id.conc) {
             let several = alike.len() > 1;
-            for ((point, _), place) in alike.iter_mut().zip(1..) {
-                let load = point.id.conc.map_or("this launch".into(), |conc| format!("c{conc}"));
-                point.label = if several { format!("{load}.{place}") } else { load };
+            for (place, (point, _)) in alike.iter_mut().enumerate() {
+                point.label = label(point.id.conc, several.then_some(place));
             }
         }
         points.par_iter_mut().for_each(|(point, study)| {
@@ -167,7 +224,22 @@ impl Profile {
             point.hits = sensitivity::host_pool_sizes(study);
         });
         let pooled = points.iter().rfind(|(point, _)| point.hits.is_some());
+        let sites = || points.iter().map(|(_, study)| &study.site);
+        let mut stacks = Vec::new();
+        for stack in points.iter().map(|(_, study)| Stack::of(study)) {
+            if !stacks.contains(&stack) {
+                stacks.push(stack);
+            }
+        }
+        let guessed = sites().filter(|site| site.release.is_guess());
         Self {
+            stacks,
+            engine: sites()
+                .map(|it| format!("{} {}", it.engine.title(), it.release.version))
+                .next()
+                .unwrap_or_default(),
+            guessed_versions: guessed.filter_map(|site| site.release.assumed.clone()).collect(),
+            guessed_sizes: sites().any(|site| site.doubt().is_some() || site.weights.guess.is_some()),
             heavier: pooled
                 .map(|(_, study)| sensitivity::host_pool_sizes_under_more_load(study))
                 .unwrap_or_default(),
@@ -180,8 +252,22 @@ impl Profile {
 
     /// The spots that no other point beats on both counts, by rising speed.
     pub fn frontier(&self) -> Vec<Spot> {
-        let spots: Vec<Spot> = self.points.iter().filter_map(Profiled::spot).collect();
-        frontier::best(&spots)
+        self.frontier_by(Pace::Median)
+    }
+
+    pub fn frontier_by(&self, pace: Pace) -> Vec<Spot> {
+        let forecasts = self.points.iter().filter_map(Profiled::forecast);
+        frontier::best(&Vec::from_iter(forecasts.map(|forecast| pace.of(forecast))))
+    }
+
+    /// Points whose fullest GPU is tight, without those that are likely to run out. One that ran is not.
+    pub fn thin(&self) -> impl Iterator<Item = (&Profiled, &Ledger)> {
+        self.points.iter().filter(|point| point.starts).filter_map(|point| {
+            let ledgers = point.assessment.system.sized.iter().map(|sized| &sized.ledger);
+            let fullest = ledgers.min_by(|a, b| a.safety().total_cmp(&b.safety()))?;
+            let is_likely = fullest.risk() >= LIKELY_RISK && !point.assessment.is_measured();
+            (fullest.risk() >= THIN_RISK && !is_likely).then_some((point, fullest))
+        })
     }
 
     pub fn gpu_hours(&self) -> f64 {
@@ -201,6 +287,16 @@ impl Profile {
             CurvePoint { draft_len: len, length, basis }
         };
         (1..=LONGEST_TRIED.max(draft.len)).map(at).collect()
+    }
+}
+
+/// `place` is among the points of that concurrency, where there are several. A digit would read as a decimal.
+fn label(conc: Option<u32>, place: Option<usize>) -> String {
+    let letters = place.map(|place| char::from(b'a' + (place % 26) as u8).to_string().repeat(place / 26 + 1));
+    match (conc, letters) {
+        (Some(conc), letters) => format!("c{conc}{}", letters.unwrap_or_default()),
+        (None, Some(letters)) => format!("launch {letters}"),
+        (None, None) => "this launch".into(),
     }
 }
 

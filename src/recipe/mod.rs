@@ -10,7 +10,7 @@ pub mod copy;
 mod declared;
 pub mod diff;
 mod entries;
-mod facts;
+pub mod facts;
 mod golden;
 mod hardware;
 pub mod keys;

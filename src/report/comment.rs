@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::change;
-use super::edit::{self, Edit};
+use super::edit::{self, Edit, Use};
 use super::markdown::{code, escape, prose, row, table};
 use super::wording::{clipped, counted, few, tally};
 use crate::Severity;
@@ -94,7 +94,9 @@ fn points(change: &Change) -> String {
 
 fn cells(edit: &Edit) -> Vec<String> {
     let sweeps = few(edit.sweeps().iter().map(|sweep| escape(&clipped(sweep, 200))), 4);
-    let moved = |it: &Difference| format!("{} {}", code(&clipped(&it.name, 100)), it.values(&code));
+    let moved = |(it, used): &(&Difference, Use)| {
+        format!("{} {}{}", code(&clipped(&it.name, 100)), it.values(&code), used.remark())
+    };
     let mut what = few(edit.differences.iter().map(moved), DIFFERENCES);
     what.extend(what.is_empty().then(|| edit.kind.into()));
     let hours = edit.gpu_hours().map(|hours| format!("{hours:.1}"));

@@ -153,3 +153,22 @@ fn taking_a_comment_away_brings_its_finding_and_a_cure_leaves_it_unused() {
     repository.edit("recipe.yaml", "0.995", &format!("0.9{comment}"));
     assert_eq!(column(&repository.run(CHECK).json()["findings"], "rule"), json!(["unused-ignore"]));
 }
+
+#[test]
+fn an_edit_that_no_figure_uses_is_not_modelled_and_one_that_does_not_bind_is_no_change() {
+    let repository = Repository::checkout();
+    repository.edit("recipe.yaml", "seqs: 64", "seqs: 63");
+    let text = repository.run("check --base main").stdout;
+    assert!(text.contains("tok/s/GPU ±0%") && !text.contains("not modelled"), "{text}");
+
+    repository.edit("recipe.yaml", "0.9\n", "0.8\n        api-server-count: 2\n");
+    repository.edit(MASTER_PATH, "vllm/vllm-openai", "mirror/vllm-openai");
+    let point = &repository.run(CHECK).json()["changed"][0];
+    assert_eq!(point["modelled"], json!(["--gpu-memory-utilization", "--max-num-seqs"]));
+    assert_eq!(point["unmodelled"], json!(["--api-server-count", "image"]));
+    for format in ["text", "markdown"] {
+        let text = repository.run(&format!("check --base main --format {format}")).stdout;
+        assert!(text.contains("(not modelled)") && !text.contains("±0%"), "{text}");
+        assert!(text.find("--gpu-memory-utilization") < text.find("--api-server-count"), "{text}");
+    }
+}

@@ -6,7 +6,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use crate::repository::{MASTER, MASTER_PATH, RECIPE, Repository};
-use crate::support::{assert_says, run_in, run_with};
+use crate::support::{assert_refused, assert_says, run_in, run_with};
 
 const LAUNCH: &str = "-- vllm serve Qwen/Qwen3-32B --max-model-len 4096";
 const HOSTILE: &str = r#""=cmd <script>x</script>\n::error::y | '\" $(touch z) ../..""#;
@@ -26,8 +26,7 @@ fn a_plan_gets_every_figure_on_a_page_that_needs_nothing_else() {
     let options = "--model kimi-k3 --gpu b300 --kv-offload mooncake --conc 2,24 --format json";
     let written = run_in(dir.path(), &format!("report {options} --out out")).json();
     assert_says(&written["decision"], "Run 2 points on B300");
-    let figures =
-        "frontier draft-speedup acceptance step-time memory-ledger memory-risk host-memory hit-rate padding";
+    let figures = "frontier frontier-p90 draft-speedup acceptance step-time memory-ledger memory-risk host-memory hit-rate padding";
     for name in figures.split(' ') {
         let svg = read(dir.path(), &format!("figures/{name}.svg"));
         assert!(svg.contains("<use href=\"#g") && !svg.contains("<text") && !svg.contains("NaN"), "{name}");
@@ -35,7 +34,7 @@ fn a_plan_gets_every_figure_on_a_page_that_needs_nothing_else() {
             fs::read(dir.path().join(format!("out/figures/{name}.png"))).unwrap().starts_with(b"\x89PNG")
         );
     }
-    assert_eq!(written["files"].as_array().unwrap().len(), 2 + 2 * 9);
+    assert_eq!(written["files"].as_array().unwrap().len(), 2 + 2 * 10);
 
     let page = read(dir.path(), "report.html");
     let command = "sweepcast report --model kimi-k3 --gpu b300";
@@ -155,7 +154,7 @@ fn two_points_of_one_concurrency_keep_their_columns_whichever_is_edited() {
         read(repository.path(), "figures/headroom-change.svg")
     };
     let [first, second] = ["tensor-parallel-size: 2", "tensor-parallel-size: 4"].map(figure);
-    assert!(first.contains("c4.2") && first == second);
+    assert!(first.contains("c4b") && first == second);
 }
 
 #[test]
@@ -245,4 +244,174 @@ fn lengths_with_no_golden_value_are_marked_as_fitted() {
         &read(dir.path(), "figures/acceptance.svg"),
         &["golden, measured", "fitted, not measured"],
     );
+}
+
+/// The text of each tip of a page's first figure, in the order of the Tab key.
+fn tips(page: &str) -> Vec<&str> {
+    let (figure, _) = page.split_once("<div class=\"narrow\">").unwrap();
+    let spots = figure.split("class=\"point\" tabindex=\"0\"").skip(1);
+    spots.map(|spot| spot.split_once("aria-hidden").unwrap().1.split_once("</div>").unwrap().0).collect()
+}
+
+#[test]
+fn a_result_with_only_a_p90_is_drawn_on_that_axis_beside_a_plan() {
+    let dir = TempDir::new().unwrap();
+    let rows = "id,model,gpu,framework,scenario,isl,osl,conc,tp,tput_per_gpu,tpot_p90_ms\n\
+                1,qwen3-32b,h200,vllm,fixed,1024,1024,24,2,777,25\n";
+    fs::write(dir.path().join("rows.csv"), rows).unwrap();
+    let plan = "--model qwen3-32b --gpu h200 --isl 1024 --osl 1024 --conc 4,64 --tp 2";
+    let run = run_in(dir.path(), &format!("report {plan} --results rows.csv --out out"));
+    assert_eq!(run.status, 0, "{}", run.stderr);
+    assert!(!read(dir.path(), "figures/frontier.svg").contains("measured, other"));
+    assert_in_order(&read(dir.path(), "figures/frontier-p90.svg"), &["p90 interactivity", "measured, other"]);
+    let parts =
+        ["Given: 1 result", "median TPOT are not drawn: 1 of 1", "777 tok/s/GPU, p90 interactivity 40"];
+    assert_in_order(&read(dir.path(), "report.html"), &parts);
+}
+
+#[test]
+fn a_plan_is_shown_beside_the_entry_that_is_named_or_closest() {
+    let repository = Repository::checkout();
+    let report = |more: &str| {
+        repository.run(&format!("report --model qwen3-32b --conc 32 --tp 2 --out out --force {more}"))
+    };
+    let same = "--gpu h200 --isl 1024 --osl 1024";
+    assert_eq!(report(&format!("{same} --beside . --like small")).status, 0);
+    let predicted = repository.run("predict --config small --format json").json();
+    let merged =
+        format!("Forecast: {:.0} tok/s/GPU", predicted["points"][1]["tput_per_gpu"].as_f64().unwrap());
+    let page = read(repository.path(), "report.html");
+    assert!(tips(&page).iter().any(|tip| tip.contains("Merged c8: TP2") && tip.contains(&merged)));
+    assert_in_order(&page, &["Evidence", "<code>small</code> (2 points", "the merged sweep for vLLM 0.27"]);
+
+    report(&format!("{same} --beside ."));
+    assert!(read(repository.path(), "figures/frontier-p90.svg").contains("merged: large"));
+    report("--gpu b200 --isl 1024 --osl 1024 --beside .");
+    assert!(read(repository.path(), "summary.md").contains("The checkout has no entry"));
+    assert_refused(&report("--gpu h200 --beside . --like small"), "with the plan's workload");
+    assert_refused(&report(&format!("{same} --beside . --like smal")), "smal");
+    assert_eq!(report(&format!("{same} --like small")).status, 2);
+    assert_refused(&repository.run("report . --beside . --out other"), "is for a new plan");
+}
+
+#[test]
+fn the_evidence_counts_a_stacks_rows_or_says_why_it_cannot() {
+    let dir = TempDir::new().unwrap();
+    let stack = "gpu=h200 engine=vllm model=qwen3-32b precision=bf16 serving=aggregated";
+    let evidence = |calibration: &str| {
+        let target = format!("--gpu h200 {LAUNCH}");
+        let run =
+            run_in(dir.path(), &format!("report --calibration {calibration} --out out --force {target}"));
+        assert_eq!(run.status, 0, "{}", run.stderr);
+        read(dir.path(), "report.html")
+    };
+    let bare = "schema: 2\nsource: ours\nintervals: {}\nbase: {}\nfactors:";
+    fs::write(dir.path().join("none.yaml"), format!("{bare} {{}}\n")).unwrap();
+    assert!(evidence("none.yaml").contains("no measurement of qwen3-32b (bf16) on H200 with vLLM"));
+
+    let period = "{first: 2026-02-03, median: 2026-03-01, last: 2026-05-09}";
+    let older = format!("{bare}\n  {stack}: {{}}\nperiods:\n  {stack}: {period}\n");
+    fs::write(dir.path().join("older.yaml"), older).unwrap();
+    assert_in_order(&evidence("older.yaml"), &["count is not recorded", "built in 2026-02 to 2026-05."]);
+
+    let rows = "id,model,gpu,framework,scenario,isl,osl,conc,tp,tput_per_gpu,tpot_ms\n\
+                1,qwen3-32b,h200,vllm,fixed,1024,1024,8,1,700,21\n\
+                2,qwen3-32b,h200,vllm,fixed,1024,1024,16,1,1300,23\n";
+    fs::write(dir.path().join("rows.csv"), rows).unwrap();
+    for (from, to) in [("none", "two"), ("two", "four"), ("older", "unknown")] {
+        let run =
+            run_in(dir.path(), &format!("calibrate rows.csv --calibration {from}.yaml --out {to}.yaml"));
+        assert_eq!(run.status, 0, "{}", run.stderr);
+    }
+    assert_in_order(&evidence("four.yaml"), &["has 4 measurements of qwen3-32b", "dates are not recorded"]);
+    assert!(!fs::read_to_string(dir.path().join("unknown.yaml")).unwrap().contains("\nrows:"));
+}
+
+#[test]
+fn a_guessed_version_and_thin_headroom_are_risks() {
+    let dir = TempDir::new().unwrap();
+    let page = |options: &str, fraction: f64| {
+        let launch = format!("{LAUNCH} --gpu-memory-utilization {fraction}");
+        run_in(dir.path(), &format!("report --gpu h200 {options} --out out --force {launch}"));
+        read(dir.path(), "report.html")
+    };
+    let guessed = page("", 0.8);
+    assert_in_order(&guessed, &["guessed version", "Evidence", "if the guessed engine version is right"]);
+    assert!(!guessed.contains("thin headroom"));
+
+    // Just under the first fraction that `check` warns of.
+    let is_warned = |fraction: &f64| {
+        let line = format!("check --gpu h200 --engine-version 0.27 --format json {LAUNCH}");
+        !run_in(dir.path(), &format!("{line} --gpu-memory-utilization {fraction}"))
+            .findings("gpu-headroom")
+            .is_empty()
+    };
+    let warned = (190..200).map(|step| f64::from(step) / 200.0).find(is_warned).unwrap();
+    let thin = page("--engine-version 0.27", warned - 0.005);
+    assert_in_order(&thin, &["Risks", "thin headroom", "chance of running out", "Evidence"]);
+    assert!(!thin.contains("guessed"));
+}
+
+#[test]
+fn a_line_does_not_cross_the_loads_of_another_arm() {
+    let figure = |other: &str| {
+        let rows = format!(
+            "[4, 64], worker: {{tp: 2}}}}\n      - {{srt-recipe: 'recipe.yaml:override_large', conc-list: {other}, worker: {{tp: 4}}}}"
+        );
+        let master = MASTER.replacen("[4, 8], worker: {tp: 2}}", &rows, 1);
+        let repository = Repository::new(&[(MASTER_PATH, &master), ("recipe.yaml", RECIPE)]);
+        assert_eq!(repository.run("report --config small --out out").status, 0);
+        let page = read(repository.path(), "report.html");
+        assert!(tips(&page).iter().any(|tip| tip.contains("TP2") && tip.contains("memory fraction 0.9,")));
+        assert!(tips(&page).iter().any(|tip| tip.contains("TP4") && tip.contains("memory fraction 0.85,")));
+        // The first arm's lines, the legend's sample among them.
+        read(repository.path(), "figures/frontier.svg")
+            .matches("stroke=\"#0072b2\" stroke-width=\"2\"")
+            .count()
+    };
+    assert_eq!([figure("[16]"), figure("[4, 16, 128]")], [1, 2]);
+}
+
+#[test]
+fn a_draft_length_or_an_offload_makes_an_arm() {
+    let variants = r#"
+override_draft:
+  roles:
+    agg:
+      args: {tensor-parallel-size: 2, speculative-config: '{"method": "ngram", "num_speculative_tokens": 3}'}
+override_offload:
+  roles:
+    agg:
+      args: {tensor-parallel-size: 2, kv-offloading-size: 64}
+"#;
+    let rows = ["draft", "offload"].map(|variant| {
+        format!(
+            "\n      - {{srt-recipe: 'recipe.yaml:override_{variant}', conc-list: [4], worker: {{tp: 2}}}}"
+        )
+    });
+    let master = MASTER.replacen("{tp: 2}}", &format!("{{tp: 2}}}}{}", rows.concat()), 1);
+    let repository =
+        Repository::new(&[(MASTER_PATH, &master), ("recipe.yaml", &format!("{RECIPE}{variants}"))]);
+    assert_eq!(repository.run("report --config small --out out").status, 0);
+    let figure = read(repository.path(), "figures/frontier.svg");
+    assert_in_order(&figure, &["TP2, no draft, no", "TP2, draft 3, no", "TP2, no draft, "]);
+    assert_in_order(&read(repository.path(), "summary.md"), &["| c4a |", "| c4b |", "| c4c |"]);
+}
+
+#[test]
+fn a_change_is_titled_by_its_edits_and_leads_with_those_that_move_a_figure() {
+    let repository = Repository::checkout();
+    let page = || {
+        assert_eq!(repository.run("report --base main --out out --force").status, 0);
+        read(repository.path(), "report.html")
+    };
+    repository.edit("recipe.yaml", "0.9\n", "0.9\n        api-server-count: 2\n");
+    let idle = page();
+    assert!(idle.contains("<h1>small: api-server-count unset → 2</h1>"));
+    assert!(idle.contains("speed not modelled") && !idle.contains("±0%"));
+
+    repository.edit("recipe.yaml", "0.85\n", "0.8\n        api-server-count: 2\n");
+    let parts =
+        ["<h1>large and 1 more: changes gpu-memory-utilization, api", "Decision", "0.85 → 0.8", "small, "];
+    assert_in_order(&page(), &parts);
 }

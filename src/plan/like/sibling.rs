@@ -3,7 +3,6 @@
 use crate::catalog::{Catalog, Gpu};
 use crate::engine::Engine;
 use crate::recipe::Point;
-use crate::recipe::write::like::can_copy;
 
 /// The catalog's name for a point's model.
 pub fn model_of<'a>(point: &Point, catalog: &'a Catalog) -> Option<&'a str> {
@@ -36,8 +35,7 @@ pub fn closest<'a>(points: &[&'a Point], wanted: &Wanted, catalog: &Catalog) -> 
         let gpu = gpu_of(point, catalog)?;
         let is_kin = model_of(point, catalog) == Some(wanted.model)
             && engine_of(point) == Some(wanted.engine)
-            && gpu.vendor == wanted.gpu.vendor
-            && can_copy(point);
+            && gpu.vendor == wanted.gpu.vendor;
         let rank = (
             gpu.name == wanted.gpu.name,
             gpu.architecture == wanted.gpu.architecture,

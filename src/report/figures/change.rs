@@ -1,13 +1,13 @@
 //! A sweep before and after a change.
 
-use super::{axis, frontier, point_axis};
+use super::{axis, frontier, point_axis, tips};
 use crate::check::Change;
 use crate::plan::profile::{Profile, Profiled};
 use crate::report::plot::{Figure, Series, Style};
 
 /// None where the sweep is new.
 pub fn before_and_after(change: &Change, before: &Profile, after: &Profile, subject: &str) -> Vec<Figure> {
-    let figures = [throughput(before, after), headroom(change, before, after)].into_iter().flatten();
+    let figures = [throughput(change, before, after), headroom(change, before, after)].into_iter().flatten();
     figures.map(|figure| Figure { subtitle: subject.into(), ..figure }).collect()
 }
 
@@ -18,16 +18,22 @@ fn moved(what: &str, before: String, after: String, unit: &str) -> String {
     }
 }
 
-fn throughput(before: &Profile, after: &Profile) -> Option<Figure> {
+fn throughput(change: &Change, before: &Profile, after: &Profile) -> Option<Figure> {
     let top = |profile: &Profile| profile.frontier().first().map(|spot| format!("{:.0}", spot.throughput));
-    let title = moved("top throughput", top(before)?, top(after)?, "tokens/s per GPU");
+    let mut title = moved("top throughput", top(before)?, top(after)?, "tokens/s per GPU");
+    let is_ours = |id: &_| after.points.iter().any(|point| point.id == *id);
+    if change.points.iter().any(|point| !point.is_speed_modelled() && point.id().is_some_and(is_ours)) {
+        title += ", leaving out edits that are not modelled";
+    }
     let caption =
         "Rings are the points before the change. A ring around a mark is a point that did not move.";
-    let mut figure = frontier::of_points(title, caption, "after", after);
-    figure.series.push(Series::rings(
-        "before",
-        before.points.iter().filter_map(Profiled::spot).map(frontier::place).collect(),
-    ));
+    let mut figure = frontier::of_arms(title, caption, "Now ", after);
+    let earlier = before
+        .points
+        .iter()
+        .filter_map(|it| Some((frontier::place(it.spot()?), tips::of_point("Before, ", it))));
+    let (points, tips) = earlier.unzip();
+    figure.series.push(Series { tips, ..Series::rings("before", points) });
     Some(Figure { name: "frontier-change".into(), ..figure })
 }
 
@@ -38,12 +44,15 @@ fn headroom(change: &Change, before: &Profile, after: &Profile) -> Option<Figure
         least.map(|gib| format!("{gib:.1}"))
     };
     let columns = columns(change, before, after);
-    let points = |side: for<'a> fn(&Column<'a>) -> Option<&'a Profiled>| {
+    let series = |whose: &str, side: for<'a> fn(&Column<'a>) -> Option<&'a Profiled>, look: Series| {
         let place = |(index, column): (u32, &Column)| {
-            Some((index.into(), side(column)?.assessment.headroom()?.gib()))
+            let point = side(column)?;
+            Some(((f64::from(index), point.assessment.headroom()?.gib()), tips::of_point(whose, point)))
         };
-        (0..).zip(&columns).filter_map(place).collect()
+        let (points, tips) = (0..).zip(&columns).filter_map(place).unzip();
+        Series { points, tips, ..look }
     };
+    let dots = Series { label: "after".into(), style: Style::Dots, ..Series::default() };
     Some(Figure {
         name: "headroom-change".into(),
         title: moved("least headroom", least(before)?, least(after)?, "GiB"),
@@ -54,13 +63,8 @@ fn headroom(change: &Change, before: &Profile, after: &Profile) -> Option<Figure
         x: point_axis(columns.iter().map(|column| column.label.as_str())),
         y: axis("GiB free at the peak"),
         series: vec![
-            Series {
-                label: "after".into(),
-                style: Style::Dots,
-                points: points(|column| column.after),
-                ..Series::default()
-            },
-            Series::rings("before", points(|column| column.before)),
+            series("Now ", |column| column.after, dots),
+            series("Before, ", |column| column.before, Series::rings("before", Vec::new())),
             Series::limit("out of memory".into(), 0.0, columns.len()),
         ],
         ..Figure::default()

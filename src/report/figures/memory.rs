@@ -31,12 +31,26 @@ pub fn ledgers(profile: &Profile) -> impl Iterator<Item = Figure> {
     };
     let (decoding, prefilling) = (of(false), of(true));
     let gpu = if prefilling.is_empty() { "GPU" } else { "decode GPU" };
-    [ledger("memory-ledger", gpu, &decoding), ledger("memory-ledger-prefill", "prefill GPU", &prefilling)]
-        .into_iter()
-        .flatten()
+    let proviso = proviso(profile);
+    [
+        ledger("memory-ledger", gpu, &decoding, proviso),
+        ledger("memory-ledger-prefill", "prefill GPU", &prefilling, proviso),
+    ]
+    .into_iter()
+    .flatten()
 }
 
-fn ledger(name: &str, gpu: &str, ledgers: &[(&str, &Ledger)]) -> Option<Figure> {
+/// Ends a title that would otherwise reassure.
+fn proviso(profile: &Profile) -> &'static str {
+    match (!profile.guessed_versions.is_empty(), profile.guessed_sizes) {
+        (true, true) => ", if the guessed engine version and model sizes are right",
+        (true, false) => ", if the guessed engine version is right",
+        (false, true) => ", if the guessed model sizes are right",
+        (false, false) => "",
+    }
+}
+
+fn ledger(name: &str, gpu: &str, ledgers: &[(&str, &Ledger)], proviso: &str) -> Option<Figure> {
     let (fullest, least) = ledgers.iter().min_by(|a, b| a.1.headroom.0.total_cmp(&b.1.headroom.0))?;
     let used =
         TERMS.into_iter().enumerate().filter(|(_, (_, term))| ledgers.iter().any(|it| term(it.1).0 > 0.0));
@@ -55,7 +69,7 @@ fn ledger(name: &str, gpu: &str, ledgers: &[(&str, &Ledger)]) -> Option<Figure> 
                 format!("At its peak, {fullest} needs {} more than a {gpu} has", *headroom * -1.0)
             }
             Some((label, _)) => format!("At {label}, the budget of a {gpu} leaves nothing for KV"),
-            None => format!("Every point leaves at least {headroom} of each {gpu} free at its peak"),
+            None => format!("Every point leaves at least {headroom} of each {gpu} free at its peak{proviso}"),
         },
         caption: format!(
             "Each bar is one {gpu} at its fullest moment, and must stay under the dashed line. The KV pool \
@@ -87,14 +101,20 @@ pub fn risk(profile: &Profile) -> Drawn {
     let in_use = Series::rings("fraction in use", shown.map(|risk| percent(risk.chosen)).collect());
     let (fraction, chance) = percent(worst.chosen);
     let chance = if chance < 1.0 { "under 1%".into() } else { format!("{chance:.0}%") };
+    let proviso = proviso(profile);
     let accepted = 100.0 * profile.accepted_risk;
     Ok(Figure {
         name: "memory-risk".into(),
         title: match profile.risks.iter().flat_map(|risk| &risk.curve).all(|it| it.1 < profile.accepted_risk)
         {
-            true => "The risk stays low at any utilisation, as the KV pool stops growing in time".into(),
+            true => {
+                format!("The KV pool stops growing in time to keep the risk low at any utilisation{proviso}")
+            }
             false => {
-                format!("The tightest point, {}, runs at {fraction:.2} with a risk of {chance}", worst.label)
+                format!(
+                    "The tightest point, {}, runs at {fraction:.2} with a risk of {chance}{proviso}",
+                    worst.label
+                )
             }
         },
         caption:

@@ -1,15 +1,17 @@
 //! The figures of a sweep, planned or existing.
 
+pub mod arms;
 pub mod change;
 mod drafting;
 pub mod frontier;
 mod host;
 mod memory;
 mod padding;
+pub mod tips;
 
 use super::plot::{Axis, DARK, Figure, GREY};
 use crate::plan::measured::Measured;
-use crate::plan::profile::Profile;
+use crate::plan::profile::{Pace, Profile};
 
 /// More lines than this cannot be told apart.
 const MOST_LINES: usize = 6;
@@ -25,7 +27,15 @@ pub struct Topic {
     pub missing: Vec<&'static str>,
 }
 
-pub fn topics(profile: &Profile, measured: &[Measured], subject: &str) -> Vec<Topic> {
+/// What a sweep's frontier is drawn over.
+#[derive(Clone, Copy, Default)]
+pub struct Evidence<'a> {
+    pub measured: &'a [Measured],
+    /// An entry's key, and its sweep.
+    pub merged: Option<(&'a str, &'a Profile)>,
+}
+
+pub fn topics(profile: &Profile, evidence: Evidence, subject: &str) -> Vec<Topic> {
     let topic = |(heading, drawn): (&'static str, Vec<Drawn>)| {
         let mut missing: Vec<_> = drawn.iter().filter_map(|it| it.as_ref().err().copied()).collect();
         missing.dedup();
@@ -34,7 +44,10 @@ pub fn topics(profile: &Profile, measured: &[Measured], subject: &str) -> Vec<To
     };
     let drafting = [drafting::speedup, drafting::acceptance, drafting::step_time].map(|draw| draw(profile));
     let topics = [
-        ("Throughput", vec![frontier::of_sweep(profile, measured)]),
+        (
+            "Throughput",
+            [Pace::Median, Pace::P90].map(|pace| frontier::of_sweep(pace, profile, evidence)).into(),
+        ),
         ("Drafting", drafting.into()),
         ("GPU memory", memory::ledgers(profile).map(Ok).chain([memory::risk(profile)]).collect()),
         ("Host memory", vec![host::ledger(profile), host::hit_rate(profile)]),

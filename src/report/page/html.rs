@@ -1,23 +1,27 @@
 //! The page as one HTML file, with no scripts and nothing to fetch.
 
+use super::evidence::Evidence;
 use super::{Note, Page, Risk, Section};
 use crate::Severity;
 use crate::error::Result;
 use crate::report::Table;
 use crate::report::figures::Topic;
 use crate::report::markup::escape;
-use crate::report::plot::{Figure, Fit};
+use crate::report::plot::{Figure, Fit, Hotspot};
 
 const STYLE: &str = include_str!("style.css");
 /// Longer lists keep the rest folded away.
 const OPEN_RISKS: usize = 6;
 const OPEN_NOTES: usize = 10;
 const OPEN_ROWS: usize = 20;
+/// More points in one place would make a tip taller than its figure.
+const MOST_TIPS: usize = 3;
 /// A longer cell is a phrase, even if it starts with a number.
 const LONGEST_FIGURE: usize = 20;
 
 pub fn document(page: &Page, command: &str) -> Result<String> {
-    let Page { kind, title, decision, grounds, headlines, risks, coverage, sections, assumptions } = page;
+    let Page { kind, title, decision, grounds, headlines, risks, coverage, sections, assumptions, .. } = page;
+    let evidence = evidence(&page.evidence);
     let [title, decision, command] = [title, decision, command].map(escape);
     let tone = risks.first().map_or(Severity::Note, |risk| risk.severity).name();
     let grounds = each(grounds, |text| format!("<p>{}</p>\n", prose(text)));
@@ -50,7 +54,7 @@ pub fn document(page: &Page, command: &str) -> Result<String> {
 {headlines}</ul>
 <section id="risks"><h2>Risks</h2><p class="aside">{coverage}: {tally}.</p>
 {risks}</section>
-<nav>{contents}<a href="{hash}assumptions">Assumptions</a></nav>
+{evidence}<nav>{contents}<a href="{hash}assumptions">Assumptions</a></nav>
 {sections}<section id="assumptions"><h2>Assumptions</h2>
 <ul>
 {assumptions}</ul>
@@ -82,17 +86,24 @@ fn prose(text: &str) -> String {
 
 fn folded<T>(items: &[T], open: usize, show: impl Fn(&[T]) -> String) -> String {
     match items.split_at_checked(open).filter(|(_, rest)| rest.len() > 1) {
-        Some((first, rest)) => {
-            format!(
-                "{}<details><summary>{} more</summary>\n{}</details>\n",
-                show(first),
-                rest.len(),
-                show(rest)
-            )
-        }
+        Some((first, rest)) => show(first) + &fold(&format!("{} more", rest.len()), &show(rest)),
         None if items.is_empty() => String::new(),
         None => show(items),
     }
+}
+
+/// The body follows its `details`, since not every browser lets a style open one for print.
+fn fold(name: &str, body: &str) -> String {
+    format!("<details><summary>{}</summary></details><div class=\"folded\">\n{body}</div>\n", escape(name))
+}
+
+fn evidence(Evidence { sentences, tables }: &Evidence) -> String {
+    if sentences.is_empty() {
+        return String::new();
+    }
+    let sentences = each(sentences, |text| format!("<p>{}</p>\n", prose(text)));
+    let tables = each(tables, |(name, rows)| fold(name, &table(rows)));
+    format!("<section id=\"evidence\"><h2>Evidence</h2>\n{sentences}{tables}</section>\n")
 }
 
 fn definitions<'a>(terms: impl Iterator<Item = (&'a str, &'a String)>) -> String {
@@ -151,7 +162,13 @@ fn table(table: &Table) -> String {
         table.numeric_columns().into_iter().enumerate().map(|(index, it)| it && is_short(index)).collect();
     let row = |tag: &str, cells: &[String]| {
         let cells = cells.iter().zip(&numeric).map(|(cell, numeric)| {
-            format!("<{tag}{}>{}</{tag}>", if *numeric { " class=\"number\"" } else { "" }, escape(cell))
+            let class = match cell.split(' ').any(|word| word.len() > LONGEST_FIGURE) {
+                _ if *numeric => " class=\"number\"",
+                // A word that must not break could push the table off a printed page.
+                true => " class=\"long\"",
+                false => "",
+            };
+            format!("<{tag}{class}>{}</{tag}>", escape(cell))
         });
         format!("<tr>{}</tr>\n", cells.collect::<String>())
     };
@@ -166,12 +183,42 @@ fn table(table: &Table) -> String {
 
 /// Laid out twice, since a wide figure shrunk to a phone's width cannot be read.
 fn figure(figure: &Figure) -> Result<String> {
+    let drawing = |fit| -> Result<String> {
+        let (svg, hotspots) = figure.untitled_svg(fit)?;
+        Ok(svg + &each(&hotspots, hotspot))
+    };
+    let has_tips = figure.series.iter().any(|series| !series.tips.is_empty());
     Ok(format!(
         "<figure><h4>{}</h4>\n<div class=\"wide\">{}</div>\n<div class=\"narrow\">{}</div>\n\
-         <figcaption>{}</figcaption></figure>\n",
+         <figcaption>{}{}</figcaption></figure>\n",
         escape(&figure.title),
-        figure.untitled_svg(Fit::Wide)?,
-        figure.untitled_svg(Fit::Narrow)?,
-        escape(&figure.caption)
+        drawing(Fit::Wide)?,
+        drawing(Fit::Narrow)?,
+        escape(&figure.caption),
+        if has_tips {
+            " <span class=\"hint\">Hover, tap or tab to a point for its settings.</span>"
+        } else {
+            ""
+        }
     ))
+}
+
+/// A place over the drawing, and the tip that the style shows for it, on whichever side has more room.
+fn hotspot(Hotspot { left, top, width, tips }: &Hotspot) -> String {
+    let card = |lines: &Vec<String>| {
+        let mut lines = lines.iter().map(|line| escape(line));
+        let heading = lines.next().unwrap_or_default();
+        format!("<p><b>{heading}</b>{}</p>", lines.map(|line| format!("<br>{line}")).collect::<String>())
+    };
+    let (shown, rest) = tips.split_at(tips.len().min(MOST_TIPS));
+    let more = if rest.is_empty() { String::new() } else { format!("<p>and {} more here</p>", rest.len()) };
+    let spoken = escape(&shown.concat().join(". "));
+    let [x, y, size] = [left, top, width].map(|share| format!("{:.2}%", 100.0 * share));
+    format!(
+        "<span class=\"point\" tabindex=\"0\" role=\"img\" aria-label=\"{spoken}\" \
+         style=\"left:{x};top:{y};width:{size}\"></span>\
+         <div class=\"tip {}\" aria-hidden=\"true\" style=\"--x:{x};top:{y}\">{}{more}</div>\n",
+        if *top > 0.45 { "above" } else { "below" },
+        each(shown, card)
+    )
 }

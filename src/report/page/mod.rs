@@ -1,6 +1,8 @@
 //! A design review: one page, a summary of it, and its figures.
 
 pub mod change;
+mod doubts;
+mod evidence;
 mod html;
 pub mod plan;
 mod summary;
@@ -8,6 +10,7 @@ pub mod sweep;
 
 use indexmap::IndexMap;
 
+use self::evidence::Evidence;
 use super::figures::{self, Topic};
 use super::plot::Figure;
 use super::{Table, counted, first_few, names, safe, wording};
@@ -41,6 +44,7 @@ pub struct Page {
     risks: Vec<Risk>,
     /// What was checked, to stand above the risks.
     coverage: String,
+    evidence: Evidence,
     sections: Vec<Section>,
     assumptions: Vec<String>,
 }
@@ -70,21 +74,25 @@ pub struct Charted {
     pub profile: Profile,
     /// The results to lay over the forecasts. `None` where none were given.
     pub measured: Option<Vec<Measured>>,
+    /// `None` where no checkout was given to compare with, and `Some(None)` where it has no such sweep.
+    pub merged: Option<Option<Merged>>,
     /// Where the calibration of the forecasts came from.
     pub calibration: String,
 }
 
+/// An entry of a checkout, to show beside a plan.
+pub struct Merged {
+    pub key: String,
+    pub profile: Profile,
+}
+
 impl Section {
-    fn of(heading: &str, folder: &str, Charted { profile, measured, .. }: &Charted) -> Self {
-        let mut topics = figures::topics(profile, measured.as_deref().unwrap_or_default(), heading);
-        if let Some(first) = topics.first_mut()
-            && measured.as_ref().is_some_and(Vec::is_empty)
-        {
-            first.missing.push(
-                "No measured result has this model, precision, GPU, engine and workload, with a throughput and \
-                 a median TPOT.",
-            );
-        }
+    fn of(heading: &str, folder: &str, Charted { profile, measured, merged, .. }: &Charted) -> Self {
+        let evidence = figures::Evidence {
+            measured: measured.as_deref().unwrap_or_default(),
+            merged: merged.iter().flatten().map(|it| (it.key.as_str(), &it.profile)).next(),
+        };
+        let topics = figures::topics(profile, evidence, heading);
         Self { heading: heading.into(), folder: folder.into(), topics, ..Self::default() }
     }
 
@@ -143,8 +151,8 @@ impl Page {
     }
 
     /// The headline figures of some sweeps together, and what their forecasts rest on.
-    fn sum_up(&mut self, sweeps: &[&Charted]) {
-        let profiles: Vec<&Profile> = sweeps.iter().map(|sweep| &sweep.profile).collect();
+    fn sum_up(&mut self, sweeps: &[(&str, &Charted)]) {
+        let profiles: Vec<&Profile> = sweeps.iter().map(|(_, sweep)| &sweep.profile).collect();
         let points = || profiles.iter().flat_map(|profile| &profile.points);
         let spots = || points().filter_map(|point| point.spot());
         let headroom = points().filter_map(|point| point.assessment.headroom()).reduce(Bytes::min);
@@ -157,17 +165,24 @@ impl Page {
         ];
         self.headlines
             .extend(figures.into_iter().filter_map(|(figure, label)| Some((figure?, label.into()))));
-        self.disclose(sweeps);
+        self.disclose(sweeps, &[]);
     }
 
-    /// Adds what the forecasts of some sweeps rest on.
-    fn disclose(&mut self, sweeps: &[&Charted]) {
+    /// Adds what the forecasts of some named sweeps rest on. No risk among `found` is said again.
+    fn disclose(&mut self, named: &[(&str, &Charted)], found: &[Finding]) {
+        let sweeps: Vec<&Charted> = named.iter().map(|(_, sweep)| *sweep).collect();
+        self.risks.extend(doubts::thin_headroom(named, found));
+        self.risks.extend(doubts::guessed_version(&sweeps));
+        for (name, sweep) in named {
+            self.evidence.add(&if named.len() > 1 { format!("{name}: ") } else { String::new() }, sweep);
+        }
         let profiles: Vec<&Profile> = sweeps.iter().map(|sweep| &sweep.profile).collect();
         let points = || profiles.iter().flat_map(|profile| &profile.points);
         let forecast = || points().filter(|point| point.forecast().is_some()).map(|point| &point.assessment);
-        self.assumptions.extend(forecast().map(|it| it.interval).reduce(f64::max).map(|factor| {
+        let unmeasured = forecast().filter(|it| !it.is_measured());
+        self.assumptions.extend(unmeasured.map(|it| it.interval).reduce(f64::max).map(|factor| {
             format!(
-                "Forecasts come from a model, and nothing was run. Four times in five, throughput is within a \
+                "Forecasts come from a model. Four times in five, throughput is within a \
                  factor of {factor:.2} of its forecast."
             )
         }));

@@ -19,7 +19,8 @@ pub fn page(plans: &Plans, charted: &[Charted], checks: &[Check]) -> Page {
         coverage: format!("Checked {}, as `plan --out` would write them", counted(checked, "point")),
         ..Page::default()
     };
-    page.sum_up(&charted.iter().collect::<Vec<_>>());
+    let names: Vec<String> = gpus(plans).collect();
+    page.sum_up(&Vec::from_iter(names.iter().map(String::as_str).zip(charted)));
     checks.iter().for_each(|check| page.heed(check));
     for ((plan, points), charted) in plans.each().zip(charted) {
         let on =

@@ -29,6 +29,8 @@ pub fn markdown(page: &Page, command: &str) -> String {
         headlines.collect::<Vec<_>>().join(" · "),
         format!("#### Risks\n\n{}: {}.", sentence(&page.coverage), page.tally()),
         list(&page.risks, MOST_RISKS, risk),
+        if page.evidence.sentences.is_empty() { String::new() } else { "#### Evidence".into() },
+        list(&page.evidence.sentences, MOST_GROUNDS, |text| sentence(text)),
         first.and_then(|it| Some(folded(it, it.tables.first()?))).unwrap_or_default(),
         format!("The figures and assumptions are in {}, made with {}", code(PAGE), code(command)),
     ];

@@ -5,8 +5,8 @@ use indexmap::IndexMap;
 use super::{Charted, Note, Page, Section};
 use crate::Severity;
 use crate::document::{Check, PointId, Review};
-use crate::plan::profile::{Profile, Profiled};
-use crate::report::figures::frontier::arrangement;
+use crate::plan::profile::{Pace, Profile, Profiled};
+use crate::report::figures::arms::{arrangement, offload};
 use crate::report::{Table, counted, first_few, names, review as words};
 
 /// The points of one config under one workload, which share a frontier.
@@ -44,14 +44,19 @@ pub fn page(sweeps: &[Sweep], check: &Check) -> Page {
         page.grounds.push(format!("{about}: {}", standing(profile, &sweep.review)));
         page.sections.push(sweep.section());
     }
-    page.sum_up(&shown().map(|sweep| &sweep.charted).collect::<Vec<_>>());
+    page.sum_up(&shown().map(|sweep| (sweep.name.as_str(), &sweep.charted)).collect::<Vec<_>>());
     page.heed(check);
+    let thin: usize = shown().map(|sweep| sweep.charted.profile.thin().count()).sum();
     page.decision = match [Severity::Error, Severity::Warning].map(|severity| page.count(severity)) {
         [0, 0] if check.checked.is_empty() => "No point could be judged.".into(),
         [0, 0] if !check.skipped.is_empty() => format!(
             "Only {} of {} points could be judged; nothing stands in their way.",
             check.checked.len(),
             check.checked.len() + check.skipped.len()
+        ),
+        [0, 0] if thin > 0 => format!(
+            "Nothing stands in the way of running {}, but memory is thin at {thin} of them.",
+            counted(check.checked.len(), "point")
         ),
         [0, 0] => {
             format!("Nothing stands in the way of running {}.", counted(check.checked.len(), "point"))
@@ -71,7 +76,7 @@ impl Sweep {
     pub(super) fn section(&self) -> Section {
         let Self { name, charted, review, .. } = self;
         Section {
-            tables: vec![table(&charted.profile, review)],
+            tables: vec![table(&charted.profile, Some(review))],
             notes: notes(&charted.profile, review),
             ..Section::of(name, name, charted)
         }
@@ -113,30 +118,39 @@ fn standing(profile: &Profile, review: &Review) -> String {
     clauses.into_iter().flatten().collect::<Vec<_>>().join(", ") + "."
 }
 
-fn table(profile: &Profile, review: &Review) -> Table {
-    let header =
-        ["point", "layout", "GPUs", "draft", "headroom", "tok/s/GPU", "tok/s/user", "limit", "verdict"];
-    let mut table = Table::new(header);
-    let verdict = |point: &Profiled| match review.points.iter().find(|it| it.id == PointId::new(&point.id)) {
-        Some(reviewed) => words::verdict(reviewed, |other| label(profile, review, other).into()),
-        None if point.starts => "no load is given".into(),
-        None => "not expected to start".into(),
-    };
+/// With a review, each point has its verdict.
+pub(super) fn table(profile: &Profile, review: Option<&Review>) -> Table {
+    let offloads = profile.points.iter().any(|point| offload(point).is_some());
+    let header = (["point", "layout", "GPUs", "draft"].into_iter().chain(offloads.then_some("offload")))
+        .chain(["headroom", "tok/s/GPU", "tok/s/user", "p90 interactivity", "limit"]);
+    let mut table = Table::new(header.chain(review.map(|_| "verdict")));
     for point in &profile.points {
-        let cells = [
+        let mut cells = vec![
             Some(point.label.clone()),
             Some(arrangement(point)),
             Some(point.deployment().gpus().to_string()),
             point.decoder().map(|worker| worker.draft_len().to_string()),
+        ];
+        cells.extend(offloads.then(|| Some(offload(point).map_or("none", |pool| pool.tool).into())));
+        cells.extend([
             point.assessment.headroom().map(|headroom| headroom.to_string()),
             point.spot().map(|spot| format!("{:.0}", spot.throughput)),
             point.spot().map(|spot| format!("{:.0}", spot.speed)),
+            point.forecast().map(|forecast| format!("{:.0}", Pace::P90.of(forecast).speed)),
             point.forecast().map(|forecast| forecast.limit().name().into()),
-            Some(verdict(point)),
-        ];
-        table.row(cells.map(|cell| cell.unwrap_or("-".into())));
+        ]);
+        cells.extend(review.map(|review| Some(verdict(profile, review, point))));
+        table.row(cells.into_iter().map(|cell| cell.unwrap_or("-".into())));
     }
     table
+}
+
+fn verdict(profile: &Profile, review: &Review, point: &Profiled) -> String {
+    match review.points.iter().find(|it| it.id == PointId::new(&point.id)) {
+        Some(reviewed) => words::verdict(reviewed, |other| label(profile, review, other).into()),
+        None if point.starts => "no load is given".into(),
+        None => "not expected to start".into(),
+    }
 }
 
 fn notes(profile: &Profile, review: &Review) -> Vec<Note> {
@@ -159,8 +173,8 @@ fn notes(profile: &Profile, review: &Review) -> Vec<Note> {
         ("Try".into(), format!("{text}.{also}"))
     });
     let beaten = review.points.iter().any(|point| point.dominated_by.is_some()).then(|| {
-        let rule = "One point beats another when it has more throughput and is faster end to end, which counts \
-                    the wait for the first token as well as the median speed shown here.";
+        let rule = "One point beats another when it has more throughput and more end-to-end speed, which counts \
+                    a slow request's wait for its first token as well as its p90 TPOT.";
         ("Verdicts".into(), rule.into())
     });
     gaps.chain(advice).chain(beaten).collect()

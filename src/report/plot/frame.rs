@@ -7,7 +7,7 @@ use super::labels::wrap;
 use super::marks::{self, Plot, Trace};
 use super::paint::text_width;
 use super::shape::{INK, MUTED, Page, Rect, Shape, Text, Xy};
-use super::{Figure, Fit, Style};
+use super::{Figure, Fit, Style, tips};
 
 const MARGIN: f64 = 24.0;
 const SMALL: f64 = 14.0;
@@ -70,7 +70,8 @@ pub fn lay_out(figure: &Figure, fit: Fit) -> Page {
         shapes.extend(trace.into_iter().flat_map(|trace| trace.key((key - 19.0, next + SMALL / 2.0))));
         next = paragraph(&mut shapes, &lines, (key, next), HPos::Left, SMALL, INK) + 7.0;
     }
-    Page { size: (width, end.max(next) + margin / 2.0 + 6.0), shapes }
+    let size = (width, (end.max(next) + margin / 2.0 + 6.0).ceil());
+    Page { size, shapes, hotspots: tips::hotspots(&plot, &traces, size) }
 }
 
 /// Returns where the next line would start.

@@ -50,6 +50,7 @@ struct Datum<'a> {
     /// Where a stacked bar starts.
     base: f64,
     note: &'a str,
+    tip: &'a [String],
 }
 
 pub struct Plot {
@@ -63,20 +64,21 @@ pub fn traces(figure: &Figure) -> Vec<Trace<'_>> {
     let mut traces = Vec::new();
     for (index, series) in figure.series.iter().enumerate() {
         let mut data = Vec::new();
-        let notes = series.notes.iter().map(String::as_str).chain(std::iter::repeat(""));
-        for (&(x, y), note) in series.points.iter().zip(notes).filter(|((x, _), _)| figure.x.shows(*x)) {
+        for (place, &(x, y)) in series.points.iter().enumerate().filter(|(_, (x, _))| figure.x.shows(*x)) {
+            let note = series.notes.get(place).map_or("", String::as_str);
+            let tip = series.tips.get(place).map(Vec::as_slice).unwrap_or_default();
             match series.style {
                 Style::Backdrop if y.is_finite() && y >= 0.0 => {
-                    data.push(Datum { x, y, base: 0.0, note: "" })
+                    data.push(Datum { x, y, base: 0.0, note: "", tip })
                 }
                 Style::Backdrop => {}
                 _ if !figure.y.shows(y) => {}
                 Style::Stack => {
                     let pile = piles.entry((x.to_bits(), y < 0.0)).or_insert(0.0);
-                    data.push(Datum { x, y: *pile + y, base: *pile, note });
+                    data.push(Datum { x, y: *pile + y, base: *pile, note, tip });
                     *pile += y;
                 }
-                _ => data.push(Datum { x, y, base: 0.0, note }),
+                _ => data.push(Datum { x, y, base: 0.0, note, tip }),
             }
         }
         let shown = |&(x, low, high): &_| figure.x.shows(x) && figure.y.shows(low) && figure.y.shows(high);
@@ -227,6 +229,12 @@ impl Trace<'_> {
         }
     }
 
+    /// The points that have a tip, by their places on the page.
+    pub fn tips(&self, plot: &Plot) -> Vec<(Xy, &[String])> {
+        let told = self.data.iter().filter(|datum| !datum.tip.is_empty());
+        told.map(|datum| (plot.at(datum.x, datum.y), datum.tip)).collect()
+    }
+
     fn colour(&self) -> RGBColor {
         PALETTE[self.look % PALETTE.len()]
     }
@@ -267,7 +275,7 @@ impl Trace<'_> {
             let path = angles.map(|angle| (x + RING * angle.cos(), y + RING * angle.sin())).collect();
             return vec![Shape::Line { path, colour: self.colour(), width: 1.5 }];
         }
-        let (corners, turn, radius) = MARKERS[self.look % MARKERS.len()];
+        let (corners, turn, radius) = MARKERS[self.series.marker.unwrap_or(self.look) % MARKERS.len()];
         let polygon = |radius: f64, colour: RGBColor| {
             let angles = (0..corners).map(|corner| TAU * (turn + f64::from(corner) / f64::from(corners)));
             let outline = angles.map(|angle| (x + radius * angle.cos(), y + radius * angle.sin())).collect();

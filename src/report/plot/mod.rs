@@ -16,6 +16,8 @@ mod shape;
 mod svg;
 #[cfg(all(test, feature = "figures"))]
 mod tests;
+#[cfg(feature = "figures")]
+mod tips;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
@@ -65,6 +67,19 @@ pub struct Series {
     pub notes: Vec<String>,
     /// A palette index, to share a colour and a marker; by default the series' own position.
     pub colour: Option<usize>,
+    /// To take the marker of another index than the colour's.
+    pub marker: Option<usize>,
+    /// For each point, the lines that a page shows when it is hovered or focused.
+    pub tips: Vec<Vec<String>>,
+}
+
+/// Where a drawing has points with tips. Place and size are shares of the drawing's.
+pub struct Hotspot {
+    pub left: f64,
+    pub top: f64,
+    pub width: f64,
+    /// One for each point there.
+    pub tips: Vec<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -122,10 +137,11 @@ impl Figure {
     }
 
     /// For a page that prints the title itself.
-    pub fn untitled_svg(&self, fit: Fit) -> Result<String> {
+    pub fn untitled_svg(&self, fit: Fit) -> Result<(String, Vec<Hotspot>)> {
         let bare = Self { title: String::new(), subtitle: String::new(), ..self.clone() };
         let id = BuildHasherDefault::<DefaultHasher>::default().hash_one((&self.name, fit == Fit::Wide));
-        svg::svg(&frame::lay_out(&bare, fit), &format!("{:x}", id as u32), &self.title)
+        let page = frame::lay_out(&bare, fit);
+        Ok((svg::svg(&page, &format!("{:x}", id as u32), &self.title)?, page.hotspots))
     }
 
     pub fn png(&self) -> Result<Vec<u8>> {
@@ -139,8 +155,8 @@ impl Figure {
         Err(crate::error::Error::new("this build cannot draw; turn on the `figures` feature"))
     }
 
-    pub fn untitled_svg(&self, _: Fit) -> Result<String> {
-        self.svg()
+    pub fn untitled_svg(&self, _: Fit) -> Result<(String, Vec<Hotspot>)> {
+        Ok((self.svg()?, Vec::new()))
     }
 
     pub fn png(&self) -> Result<Vec<u8>> {

@@ -3,6 +3,8 @@
 use plotters::style::text_anchor::HPos;
 use plotters::style::{RGBAColor, RGBColor};
 
+use super::Hotspot;
+
 pub type Xy = (f64, f64);
 
 pub const INK: RGBColor = RGBColor(31, 35, 40);
@@ -29,6 +31,7 @@ pub struct Page {
     pub size: Xy,
     /// Back to front.
     pub shapes: Vec<Shape>,
+    pub hotspots: Vec<Hotspot>,
 }
 
 #[derive(Clone, Copy, Debug)]
