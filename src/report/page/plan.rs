@@ -7,9 +7,6 @@ use crate::report::figures::{Topic, frontier};
 use crate::report::plot::{Figure, Rule};
 use crate::report::{counted, first_few, plan as words, wording};
 
-/// Those of a plan's reasons that are doubts, not choices.
-const DOUBTS: [&str; 2] = ["Ties", "Caution"];
-
 /// `charted` has one item for each plan. `checks` are of the recipes that the plans would write.
 pub fn page(plans: &Plans, charted: &[Charted], checks: &[Check]) -> Page {
     let checked = checks.iter().map(|check| check.checked.len()).sum();
@@ -26,11 +23,15 @@ pub fn page(plans: &Plans, charted: &[Charted], checks: &[Check]) -> Page {
         let on =
             if plans.only.is_none() { format!("On {}: ", plan.gpu.to_uppercase()) } else { String::new() };
         let mut section = Section::of(&plan.subject, &plan.gpu, charted);
-        for (heading, text) in plan.headed_reasons() {
-            if DOUBTS.contains(&heading) {
-                page.risks.push(Risk::note(&heading.to_lowercase(), format!("{on}{text}")));
-            } else {
-                section.notes.push((heading.into(), text.clone()));
+        section.notes.extend(plan.headed_reasons().map(|(heading, text)| (heading.into(), text.clone())));
+        for risk in &plan.risks {
+            let is_said = match risk.kind {
+                "version" => true,
+                "memory" => charted.profile.thin().next().is_some(),
+                _ => false,
+            };
+            if !is_said {
+                page.risks.push(Risk::note(risk.kind, format!("{on}{}", risk.text)));
             }
         }
         if points.is_empty() {
@@ -49,7 +50,9 @@ pub fn page(plans: &Plans, charted: &[Charted], checks: &[Check]) -> Page {
         }
         (_, Some((comparison, winner))) => {
             page.sections.insert(0, side_by_side(plans, charted, comparison, &winner));
-            format!("{winner}.")
+            let doubt =
+                if comparison.has_clear_lead() { "" } else { " That lead is within the forecasts' error." };
+            format!("{winner}.{doubt}")
         }
         _ => "There is no sweep to run.".into(),
     };
