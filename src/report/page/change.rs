@@ -168,7 +168,7 @@ fn what_changed(change: &Change, edits: &[Edit]) -> Section {
         (settings(edits), Table::new(["setting", "change", "in the forecast", "edits"]));
     for ((difference, used), numbers) in settings.iter().take(MOST_ROWS) {
         let used = match used {
-            Use::Modelled => "yes",
+            Use::Modelled => "read",
             Use::Other => "-",
             Use::Unmodelled => NOT_MODELLED,
         };
