@@ -1710,3 +1710,244 @@ periods:
   model=qwen3.5-35b-a3b: {first: 2026-07-31, median: 2026-07-31, last: 2026-07-31}
   model=qwen3.5-397b: {first: 2026-02-15, median: 2026-05-17, last: 2026-09-14}
   model=qwen3.8-flash-next: {first: 2026-09-15, median: 2026-09-15, last: 2026-09-15}
+rows:
+  gpu=b200 engine=sglang model=deepseek-r1 precision=fp4 serving=aggregated: 85
+  gpu=b200 engine=sglang model=deepseek-r1 precision=fp4 serving=disaggregated: 34
+  gpu=b200 engine=sglang model=deepseek-r1 precision=fp8 serving=aggregated: 68
+  gpu=b200 engine=sglang model=deepseek-r1 precision=fp8 serving=disaggregated: 44
+  gpu=b200 engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 11
+  gpu=b200 engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 11
+  gpu=b200 engine=sglang model=glm-5 precision=fp4 serving=aggregated: 40
+  gpu=b200 engine=sglang model=glm-5 precision=fp8 serving=aggregated: 34
+  gpu=b200 engine=sglang model=glm-5 precision=fp8 serving=disaggregated: 13
+  gpu=b200 engine=sglang model=glm-5.2 precision=fp4 serving=aggregated: 1
+  gpu=b200 engine=sglang model=glm-5.2 precision=fp4 serving=aggregated workload=agentic: 1
+  gpu=b200 engine=sglang model=qwen3.5-397b precision=bf16 serving=aggregated: 25
+  gpu=b200 engine=sglang model=qwen3.5-397b precision=fp4 serving=aggregated: 46
+  gpu=b200 engine=sglang model=qwen3.5-397b precision=fp8 serving=aggregated: 62
+  gpu=b200 engine=sglang model=qwen3.8-flash-next precision=fp4 serving=aggregated: 4
+  gpu=b200 engine=sglang model=qwen3.8-flash-next precision=fp4 serving=aggregated workload=agentic: 4
+  gpu=b200 engine=trtllm model=deepseek-r1 precision=fp4 serving=aggregated: 89
+  gpu=b200 engine=trtllm model=deepseek-r1 precision=fp4 serving=disaggregated: 41
+  gpu=b200 engine=trtllm model=deepseek-r1 precision=fp8 serving=aggregated: 69
+  gpu=b200 engine=trtllm model=deepseek-r1 precision=fp8 serving=disaggregated: 32
+  gpu=b200 engine=trtllm model=gpt-oss-120b precision=fp4 serving=aggregated: 70
+  gpu=b200 engine=trtllm model=llama-70b precision=fp4 serving=aggregated: 72
+  gpu=b200 engine=trtllm model=llama-70b precision=fp8 serving=aggregated: 54
+  gpu=b200 engine=trtllm model=minimax-m2.5 precision=fp4 serving=aggregated: 15
+  gpu=b200 engine=trtllm model=qwen3.5-397b precision=fp4 serving=aggregated: 32
+  gpu=b200 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 11
+  gpu=b200 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 11
+  gpu=b200 engine=vllm model=gpt-oss-120b precision=fp4 serving=aggregated: 66
+  gpu=b200 engine=vllm model=kimi-k2.5 precision=fp4 serving=aggregated: 37
+  gpu=b200 engine=vllm model=kimi-k3 precision=fp4 serving=aggregated: 11
+  gpu=b200 engine=vllm model=kimi-k3 precision=fp4 serving=aggregated workload=agentic: 11
+  gpu=b200 engine=vllm model=llama-70b precision=fp4 serving=aggregated: 60
+  gpu=b200 engine=vllm model=llama-70b precision=fp8 serving=aggregated: 60
+  gpu=b200 engine=vllm model=minimax-m2.5 precision=fp4 serving=aggregated: 46
+  gpu=b200 engine=vllm model=minimax-m2.5 precision=fp4 serving=disaggregated: 35
+  gpu=b200 engine=vllm model=minimax-m2.5 precision=fp8 serving=aggregated: 55
+  gpu=b200 engine=vllm model=minimax-m2.5 precision=fp8 serving=disaggregated: 15
+  gpu=b200 engine=vllm model=minimax-m3 precision=fp4 serving=aggregated: 126
+  gpu=b200 engine=vllm model=minimax-m3 precision=fp8 serving=aggregated: 112
+  gpu=b300 engine=sglang model=deepseek-v4-pro precision=fp4 serving=aggregated: 47
+  gpu=b300 engine=sglang model=deepseek-v4-pro precision=fp4 serving=aggregated workload=agentic: 5
+  gpu=b300 engine=sglang model=deepseek-v4-pro precision=fp4 serving=disaggregated: 3
+  gpu=b300 engine=sglang model=glm-5 precision=fp4 serving=aggregated: 28
+  gpu=b300 engine=sglang model=glm-5 precision=fp8 serving=aggregated: 28
+  gpu=b300 engine=sglang model=glm-5.2 precision=fp4 serving=aggregated: 11
+  gpu=b300 engine=sglang model=glm-5.2 precision=fp4 serving=aggregated workload=agentic: 11
+  gpu=b300 engine=sglang model=glm-5.2 precision=fp8 serving=aggregated: 6
+  gpu=b300 engine=sglang model=glm-5.2 precision=fp8 serving=aggregated workload=agentic: 6
+  gpu=b300 engine=sglang model=qwen3.5-397b precision=bf16 serving=aggregated: 40
+  gpu=b300 engine=sglang model=qwen3.5-397b precision=fp4 serving=aggregated: 48
+  gpu=b300 engine=sglang model=qwen3.5-397b precision=fp8 serving=aggregated: 28
+  gpu=b300 engine=trtllm model=deepseek-v4-pro precision=fp4 serving=aggregated: 46
+  gpu=b300 engine=trtllm model=minimax-m2.5 precision=fp4 serving=aggregated: 12
+  gpu=b300 engine=vllm model=deepseek-v4-pro precision=fp4 serving=aggregated: 96
+  gpu=b300 engine=vllm model=deepseek-v4-pro precision=fp4 serving=aggregated workload=agentic: 14
+  gpu=b300 engine=vllm model=deepseek-v4-pro precision=fp4 serving=disaggregated: 7
+  gpu=b300 engine=vllm model=kimi-k3 precision=fp4 serving=aggregated: 11
+  gpu=b300 engine=vllm model=kimi-k3 precision=fp4 serving=aggregated workload=agentic: 11
+  gpu=b300 engine=vllm model=minimax-m2.5 precision=fp4 serving=aggregated: 45
+  gpu=b300 engine=vllm model=minimax-m2.5 precision=fp4 serving=disaggregated: 20
+  gpu=b300 engine=vllm model=minimax-m2.5 precision=fp8 serving=aggregated: 38
+  gpu=b300 engine=vllm model=minimax-m2.5 precision=fp8 serving=disaggregated: 36
+  gpu=b300 engine=vllm model=minimax-m3 precision=fp4 serving=aggregated: 95
+  gpu=b300 engine=vllm model=minimax-m3 precision=fp4 serving=disaggregated: 43
+  gpu=b300 engine=vllm model=minimax-m3 precision=fp8 serving=aggregated: 84
+  gpu=b300 engine=vllm model=minimax-m3 precision=fp8 serving=disaggregated: 20
+  gpu=gb200 engine=sglang model=deepseek-r1 precision=fp4 serving=disaggregated: 30
+  gpu=gb200 engine=sglang model=deepseek-r1 precision=fp8 serving=disaggregated: 35
+  gpu=gb200 engine=sglang model=deepseek-v4-pro precision=fp4 serving=disaggregated: 16
+  gpu=gb200 engine=sglang model=deepseek-v4-pro precision=fp4 serving=disaggregated workload=agentic: 1
+  gpu=gb200 engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 10
+  gpu=gb200 engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 10
+  gpu=gb200 engine=sglang model=glm-5 precision=fp4 serving=disaggregated: 33
+  gpu=gb200 engine=sglang model=glm-5 precision=fp8 serving=disaggregated: 14
+  gpu=gb200 engine=sglang model=glm-5.2 precision=fp4 serving=aggregated: 1
+  gpu=gb200 engine=sglang model=glm-5.2 precision=fp4 serving=aggregated workload=agentic: 1
+  gpu=gb200 engine=sglang model=qwen3.5-397b precision=fp8 serving=disaggregated: 21
+  gpu=gb200 engine=trtllm model=deepseek-r1 precision=fp4 serving=disaggregated: 96
+  gpu=gb200 engine=trtllm model=deepseek-r1 precision=fp8 serving=disaggregated: 29
+  gpu=gb200 engine=trtllm model=glm-5 precision=fp4 serving=disaggregated: 45
+  gpu=gb200 engine=trtllm model=gpt-oss-120b precision=fp4 serving=disaggregated: 26
+  gpu=gb200 engine=trtllm model=kimi-k2.5 precision=fp4 serving=disaggregated: 38
+  gpu=gb200 engine=vllm model=deepseek-v4-pro precision=fp4 serving=aggregated: 1
+  gpu=gb200 engine=vllm model=deepseek-v4-pro precision=fp4 serving=disaggregated: 37
+  gpu=gb200 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 11
+  gpu=gb200 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 11
+  gpu=gb200 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=disaggregated: 4
+  gpu=gb200 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=disaggregated workload=agentic: 4
+  gpu=gb200 engine=vllm model=kimi-k2.5 precision=fp4 serving=disaggregated: 36
+  gpu=gb200 engine=vllm model=minimax-m3 precision=fp8 serving=disaggregated: 19
+  gpu=gb300 engine=sglang model=deepseek-r1 precision=fp4 serving=disaggregated: 18
+  gpu=gb300 engine=sglang model=deepseek-r1 precision=fp8 serving=disaggregated: 15
+  gpu=gb300 engine=sglang model=deepseek-v4-pro precision=fp4 serving=disaggregated: 19
+  gpu=gb300 engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 8
+  gpu=gb300 engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 8
+  gpu=gb300 engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=disaggregated: 3
+  gpu=gb300 engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=disaggregated workload=agentic: 3
+  gpu=gb300 engine=sglang model=glm-5 precision=fp4 serving=disaggregated: 15
+  gpu=gb300 engine=sglang model=glm-5 precision=fp8 serving=disaggregated: 13
+  gpu=gb300 engine=sglang model=qwen3.5-397b precision=fp4 serving=disaggregated: 10
+  gpu=gb300 engine=sglang model=qwen3.5-397b precision=fp4 serving=disaggregated workload=agentic: 2
+  gpu=gb300 engine=sglang model=qwen3.5-397b precision=fp8 serving=disaggregated: 22
+  gpu=gb300 engine=trtllm model=deepseek-r1 precision=fp4 serving=disaggregated: 43
+  gpu=gb300 engine=trtllm model=deepseek-r1 precision=fp8 serving=disaggregated: 28
+  gpu=gb300 engine=trtllm model=deepseek-v4-pro precision=fp4 serving=disaggregated: 46
+  gpu=gb300 engine=trtllm model=kimi-k2.5 precision=fp4 serving=disaggregated: 23
+  gpu=gb300 engine=vllm model=deepseek-v4-pro precision=fp4 serving=aggregated: 7
+  gpu=gb300 engine=vllm model=deepseek-v4-pro precision=fp4 serving=aggregated workload=agentic: 7
+  gpu=gb300 engine=vllm model=deepseek-v4-pro precision=fp4 serving=disaggregated: 9
+  gpu=gb300 engine=vllm model=deepseek-v4-pro precision=fp4 serving=disaggregated workload=agentic: 3
+  gpu=gb300 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 29
+  gpu=gb300 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 29
+  gpu=gb300 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=disaggregated: 5
+  gpu=gb300 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=disaggregated workload=agentic: 5
+  gpu=gb300 engine=vllm model=kimi-k2.5 precision=fp4 serving=disaggregated: 16
+  gpu=gb300 engine=vllm model=kimi-k3 precision=fp4 serving=aggregated: 9
+  gpu=gb300 engine=vllm model=kimi-k3 precision=fp4 serving=aggregated workload=agentic: 9
+  gpu=gb300 engine=vllm model=kimi-k3 precision=fp4 serving=disaggregated: 18
+  gpu=gb300 engine=vllm model=kimi-k3 precision=fp4 serving=disaggregated workload=agentic: 18
+  gpu=gb300 engine=vllm model=minimax-m2.5 precision=fp4 serving=disaggregated: 33
+  gpu=gb300 engine=vllm model=minimax-m2.5 precision=fp8 serving=disaggregated: 26
+  gpu=gb300 engine=vllm model=minimax-m3 precision=fp8 serving=disaggregated: 37
+  gpu=h100 engine=sglang model=deepseek-r1 precision=fp8 serving=disaggregated: 29
+  gpu=h100 engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 6
+  gpu=h100 engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 6
+  gpu=h100 engine=sglang model=qwen3.5-397b precision=fp8 serving=aggregated: 34
+  gpu=h100 engine=trtllm model=deepseek-r1 precision=fp8 serving=disaggregated: 25
+  gpu=h100 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 8
+  gpu=h100 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 8
+  gpu=h100 engine=vllm model=minimax-m2.5 precision=fp8 serving=aggregated: 27
+  gpu=h100 engine=vllm model=minimax-m3 precision=fp8 serving=aggregated: 21
+  gpu=h200 engine=sglang model=deepseek-r1 precision=fp8 serving=aggregated: 25
+  gpu=h200 engine=sglang model=deepseek-r1 precision=fp8 serving=disaggregated: 58
+  gpu=h200 engine=sglang model=deepseek-v4-pro precision=fp4 serving=aggregated: 26
+  gpu=h200 engine=sglang model=deepseek-v4-pro precision=fp4 serving=aggregated workload=agentic: 2
+  gpu=h200 engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 10
+  gpu=h200 engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 10
+  gpu=h200 engine=sglang model=glm-5 precision=fp8 serving=aggregated: 25
+  gpu=h200 engine=sglang model=qwen3.5-397b precision=fp8 serving=aggregated: 43
+  gpu=h200 engine=sglang model=qwen3.5-397b precision=fp8 serving=aggregated workload=agentic: 16
+  gpu=h200 engine=trtllm model=deepseek-r1 precision=fp8 serving=aggregated: 22
+  gpu=h200 engine=trtllm model=deepseek-r1 precision=fp8 serving=disaggregated: 41
+  gpu=h200 engine=trtllm model=gpt-oss-120b precision=fp4 serving=aggregated: 95
+  gpu=h200 engine=trtllm model=llama-70b precision=fp8 serving=aggregated: 54
+  gpu=h200 engine=vllm model=deepseek-v4-pro precision=fp4 serving=aggregated: 72
+  gpu=h200 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 16
+  gpu=h200 engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 16
+  gpu=h200 engine=vllm model=gpt-oss-120b precision=fp4 serving=aggregated: 66
+  gpu=h200 engine=vllm model=kimi-k2.5 precision=int4 serving=aggregated: 15
+  gpu=h200 engine=vllm model=llama-70b precision=fp8 serving=aggregated: 30
+  gpu=mi300x engine=sglang model=deepseek-r1 precision=fp8 serving=aggregated: 15
+  gpu=mi300x engine=sglang model=qwen3.5-397b precision=bf16 serving=aggregated: 15
+  gpu=mi300x engine=sglang model=qwen3.5-397b precision=fp8 serving=aggregated: 15
+  gpu=mi300x engine=vllm model=deepseek-v4-pro precision=fp4 serving=aggregated: 29
+  gpu=mi300x engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 6
+  gpu=mi300x engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 6
+  gpu=mi300x engine=vllm model=gpt-oss-120b precision=fp4 serving=aggregated: 47
+  gpu=mi300x engine=vllm model=kimi-k2.5 precision=int4 serving=aggregated: 5
+  gpu=mi300x engine=vllm model=llama-70b precision=fp8 serving=aggregated: 45
+  gpu=mi300x engine=vllm model=minimax-m2.5 precision=fp8 serving=aggregated: 30
+  gpu=mi300x engine=vllm model=minimax-m3 precision=fp8 serving=aggregated: 45
+  gpu=mi300x engine=vllm model=minimax-m3 precision=fp8 serving=aggregated workload=agentic: 12
+  gpu=mi325x engine=sglang model=deepseek-r1 precision=fp8 serving=aggregated: 25
+  gpu=mi325x engine=sglang model=glm-5.2 precision=fp8 serving=aggregated: 14
+  gpu=mi325x engine=sglang model=glm-5.2 precision=fp8 serving=aggregated workload=agentic: 14
+  gpu=mi325x engine=vllm model=deepseek-v4-pro precision=fp4 serving=aggregated: 13
+  gpu=mi325x engine=vllm model=deepseek-v4-pro precision=fp8 serving=aggregated: 16
+  gpu=mi325x engine=vllm model=gpt-oss-120b precision=fp4 serving=aggregated: 60
+  gpu=mi325x engine=vllm model=kimi-k2.5 precision=int4 serving=aggregated: 14
+  gpu=mi325x engine=vllm model=llama-70b precision=fp8 serving=aggregated: 30
+  gpu=mi325x engine=vllm model=minimax-m2.5 precision=fp8 serving=aggregated: 45
+  gpu=mi325x engine=vllm model=minimax-m3 precision=fp8 serving=aggregated: 67
+  gpu=mi355x engine=atom model=deepseek-r1 precision=fp4 serving=aggregated: 52
+  gpu=mi355x engine=atom model=deepseek-r1 precision=fp8 serving=aggregated: 54
+  gpu=mi355x engine=atom model=deepseek-v4-pro precision=fp4 serving=aggregated: 71
+  gpu=mi355x engine=atom model=deepseek-v4-pro precision=fp4 serving=aggregated workload=agentic: 10
+  gpu=mi355x engine=atom model=deepseek-v4-pro precision=fp4 serving=disaggregated: 20
+  gpu=mi355x engine=atom model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 12
+  gpu=mi355x engine=atom model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 12
+  gpu=mi355x engine=atom model=glm-5 precision=fp4 serving=aggregated: 14
+  gpu=mi355x engine=atom model=glm-5 precision=fp8 serving=aggregated: 28
+  gpu=mi355x engine=atom model=glm-5.2 precision=fp4 serving=aggregated: 9
+  gpu=mi355x engine=atom model=glm-5.2 precision=fp4 serving=aggregated workload=agentic: 9
+  gpu=mi355x engine=atom model=glm-5.2 precision=fp8 serving=aggregated: 28
+  gpu=mi355x engine=atom model=gpt-oss-120b precision=fp4 serving=aggregated: 26
+  gpu=mi355x engine=atom model=kimi-k2.5 precision=fp4 serving=aggregated: 24
+  gpu=mi355x engine=atom model=kimi-k2.5 precision=fp4 serving=disaggregated: 10
+  gpu=mi355x engine=atom model=minimax-m2.5 precision=fp4 serving=aggregated: 54
+  gpu=mi355x engine=atom model=minimax-m2.5 precision=fp8 serving=aggregated: 36
+  gpu=mi355x engine=atom model=minimax-m3 precision=fp4 serving=aggregated: 42
+  gpu=mi355x engine=atom model=minimax-m3 precision=fp4 serving=disaggregated: 20
+  gpu=mi355x engine=atom model=minimax-m3 precision=fp8 serving=aggregated: 36
+  gpu=mi355x engine=atom model=minimax-m3 precision=fp8 serving=disaggregated: 20
+  gpu=mi355x engine=atom model=qwen3.5-397b precision=fp4 serving=aggregated: 20
+  gpu=mi355x engine=atom model=qwen3.5-397b precision=fp8 serving=aggregated: 56
+  gpu=mi355x engine=sglang model=deepseek-r1 precision=fp4 serving=aggregated: 50
+  gpu=mi355x engine=sglang model=deepseek-r1 precision=fp4 serving=disaggregated: 108
+  gpu=mi355x engine=sglang model=deepseek-r1 precision=fp8 serving=aggregated: 27
+  gpu=mi355x engine=sglang model=deepseek-r1 precision=fp8 serving=disaggregated: 109
+  gpu=mi355x engine=sglang model=deepseek-v4-pro precision=fp4 serving=aggregated: 61
+  gpu=mi355x engine=sglang model=deepseek-v4-pro precision=fp4 serving=aggregated workload=agentic: 8
+  gpu=mi355x engine=sglang model=deepseek-v4-pro precision=fp4 serving=disaggregated: 24
+  gpu=mi355x engine=sglang model=deepseek-v4-pro precision=fp4 serving=disaggregated workload=agentic: 16
+  gpu=mi355x engine=sglang model=deepseek-v4-pro precision=fp8 serving=aggregated: 6
+  gpu=mi355x engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 5
+  gpu=mi355x engine=sglang model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 5
+  gpu=mi355x engine=sglang model=glm-5 precision=fp4 serving=aggregated: 20
+  gpu=mi355x engine=sglang model=glm-5 precision=fp8 serving=aggregated: 22
+  gpu=mi355x engine=sglang model=glm-5 precision=fp8 serving=disaggregated: 14
+  gpu=mi355x engine=sglang model=glm-5.2 precision=fp4 serving=aggregated: 6
+  gpu=mi355x engine=sglang model=glm-5.2 precision=fp4 serving=aggregated workload=agentic: 6
+  gpu=mi355x engine=sglang model=glm-5.2 precision=fp8 serving=aggregated: 7
+  gpu=mi355x engine=sglang model=glm-5.2 precision=fp8 serving=aggregated workload=agentic: 7
+  gpu=mi355x engine=sglang model=qwen3.5-397b precision=bf16 serving=aggregated: 33
+  gpu=mi355x engine=sglang model=qwen3.5-397b precision=fp4 serving=aggregated: 65
+  gpu=mi355x engine=sglang model=qwen3.5-397b precision=fp4 serving=disaggregated: 14
+  gpu=mi355x engine=sglang model=qwen3.5-397b precision=fp8 serving=aggregated: 65
+  gpu=mi355x engine=sglang model=qwen3.5-397b precision=fp8 serving=disaggregated: 14
+  gpu=mi355x engine=vllm model=deepseek-v4-pro precision=fp4 serving=aggregated: 43
+  gpu=mi355x engine=vllm model=deepseek-v4-pro precision=fp4 serving=aggregated workload=agentic: 12
+  gpu=mi355x engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated: 5
+  gpu=mi355x engine=vllm model=deepseek-v4.1-flash precision=fp4 serving=aggregated workload=agentic: 5
+  gpu=mi355x engine=vllm model=gpt-oss-120b precision=fp4 serving=aggregated: 48
+  gpu=mi355x engine=vllm model=kimi-k2.5 precision=fp4 serving=aggregated: 40
+  gpu=mi355x engine=vllm model=kimi-k2.5 precision=fp4 serving=aggregated workload=agentic: 5
+  gpu=mi355x engine=vllm model=kimi-k2.5 precision=fp4 serving=disaggregated: 14
+  gpu=mi355x engine=vllm model=kimi-k2.5 precision=int4 serving=aggregated: 29
+  gpu=mi355x engine=vllm model=kimi-k3 precision=fp4 serving=aggregated: 46
+  gpu=mi355x engine=vllm model=kimi-k3 precision=fp4 serving=aggregated workload=agentic: 36
+  gpu=mi355x engine=vllm model=kimi-k3 precision=fp4 serving=disaggregated: 4
+  gpu=mi355x engine=vllm model=kimi-k3 precision=fp4 serving=disaggregated workload=agentic: 4
+  gpu=mi355x engine=vllm model=llama-70b precision=fp4 serving=aggregated: 45
+  gpu=mi355x engine=vllm model=llama-70b precision=fp8 serving=aggregated: 60
+  gpu=mi355x engine=vllm model=minimax-m2.5 precision=fp4 serving=aggregated: 28
+  gpu=mi355x engine=vllm model=minimax-m2.5 precision=fp8 serving=aggregated: 62
+  gpu=mi355x engine=vllm model=minimax-m2.5 precision=fp8 serving=disaggregated: 14
+  gpu=mi355x engine=vllm model=minimax-m3 precision=fp4 serving=aggregated: 102
+  gpu=mi355x engine=vllm model=minimax-m3 precision=fp4 serving=disaggregated: 13
+  gpu=mi355x engine=vllm model=minimax-m3 precision=fp8 serving=aggregated: 126
+  gpu=mi355x engine=vllm model=minimax-m3 precision=fp8 serving=disaggregated: 82
