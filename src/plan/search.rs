@@ -77,7 +77,12 @@ fn affordable<'a>(all: &[&'a Candidate], request: &Request) -> Vec<&'a Candidate
         .filter(|i| all[*i].sketches.iter().any(|it| it.assessment.correction.ran_alike))
         .collect();
     if !done.is_empty() && request.space.concs.is_empty() {
-        let rest = choice::after(&prospects, &done, Budget { points: request.points, cost }, super::next::LEAST_GAIN);
+        let rest = choice::after(
+            &prospects,
+            &done,
+            Budget { points: request.points, cost },
+            super::next::LEAST_GAIN,
+        );
         if !rest.is_empty() {
             return rest.into_iter().map(|(i, _)| all[i]).collect();
         }
