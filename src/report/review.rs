@@ -122,7 +122,7 @@ fn next(runs: &[NextRun], why: bool) -> String {
 
 /// Each edit once, with the points that it is for.
 fn edits(review: &Review) -> Vec<String> {
-    let mut edits: IndexMap<(String, String), (Vec<String>, Vec<&Advice>)> = IndexMap::new();
+    let mut edits: IndexMap<_, (Vec<String>, Vec<&Advice>)> = IndexMap::new();
     for (index, point) in review.points.iter().enumerate() {
         for advice in &point.advice {
             let (points, all) = edits.entry((edit(advice), place(advice))).or_default();
