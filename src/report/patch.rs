@@ -10,7 +10,7 @@ const LONGEST: usize = 28;
 
 /// The diff shows a long list or an image's digest whole.
 fn brief(value: &str) -> String {
-    let items: Vec<&str> = value.split(['[', ']', ',', ' ']).filter(|item| !item.is_empty()).collect();
+    let items: Vec<&str> = crate::wording::list_items(value).collect();
     match items[..] {
         [] => "none".into(),
         [_, .., last] if value.len() > LONGEST => format!("{} up to {last}", items.len()),

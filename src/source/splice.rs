@@ -5,6 +5,7 @@ use std::ops::Range;
 use regex_lite::Regex;
 
 use super::Span;
+use crate::wording::list_items;
 
 /// A list in brackets, numbers apart by spaces or commas, or one word.
 const VALUE: &str = r"\[[0-9, ]*\]|[0-9]+(?:[ ,][0-9]+)+\b|[A-Za-z0-9][\w.:-]*";
@@ -110,24 +111,22 @@ fn without_member(line: &str, key: &str) -> Option<String> {
     (pattern.find_iter(line).count() == 1).then(|| pattern.replace(line, "").into_owned())
 }
 
-fn items(list: &str) -> impl Iterator<Item = &str> {
-    list.split(['[', ']', ',', ' ']).filter(|item| !item.is_empty())
-}
-
 /// Whether two spellings are one number, one list or one word.
 pub fn same_value(a: &str, b: &str) -> bool {
     let number = |text: &str| text.replace('_', "").parse::<f64>().ok();
-    items(a).eq(items(b)) || a.eq_ignore_ascii_case(b) || number(a).is_some_and(|a| Some(a) == number(b))
+    list_items(a).eq(list_items(b))
+        || a.eq_ignore_ascii_case(b)
+        || number(a).is_some_and(|a| Some(a) == number(b))
 }
 
 /// A list keeps the brackets and the separator of the one that it replaces.
 fn in_style_of(old: &str, value: &str) -> String {
-    if items(value).count() < 2 && !old.starts_with('[') {
+    if list_items(value).count() < 2 && !old.starts_with('[') {
         return value.into();
     }
     let usual = if old.starts_with('[') { ", " } else { " " };
     let gap = [", ", ",", " "].into_iter().find(|gap| old.contains(gap)).unwrap_or(usual);
-    let list = items(value).collect::<Vec<_>>().join(gap);
+    let list = list_items(value).collect::<Vec<_>>().join(gap);
     if old.starts_with('[') { format!("[{list}]") } else { list }
 }
 
