@@ -1,7 +1,6 @@
 //! Acceptance length: `AL(K) = 1 + s_1 + ... + s_K`, where `s_i` is the chance that draft token `i` survives.
 
 use nalgebra::{Matrix2, Vector2};
-use serde::Serialize;
 
 use crate::catalog::Lengths;
 
@@ -10,8 +9,7 @@ pub fn same(a: f64, b: f64) -> bool {
     (a - b).abs() < 0.0051
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Basis {
     Golden,
     /// Between measured lengths.
@@ -72,7 +70,7 @@ pub fn length(golden: &Lengths, draft_len: u32) -> (f64, Basis) {
 }
 
 /// Recipe authors' estimate: `speedup = AL / (1 + m (K - 1) + f)`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RuleOfThumb {
     /// Cost of each draft token after the first, in plain steps.
     pub m: f64,

@@ -4,12 +4,9 @@ use super::bill::StepTime;
 use super::forecast::Forecast;
 use super::steady::{Cap, State};
 use crate::units::Bytes;
-use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
-    #[serde(rename = "batch-limit")]
     Batch,
     KvPool,
     CacheMisses,

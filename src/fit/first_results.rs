@@ -9,7 +9,7 @@ use super::priors::FirstResults;
 use crate::catalog::{Catalog, Lengths, Posterior, Run, StackRuns};
 use crate::cost::forecast::Forecast;
 use crate::cost::system::System;
-use crate::cost::{Assessment, Oracle, Z90, correction};
+use crate::cost::{Assessment, Oracle, Z90, acceptance, correction};
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::results::{Described, Row};
@@ -117,12 +117,16 @@ impl<'a> Sample<'a> {
         (self.run.conc, &self.run.arm, &self.run.settings)
     }
 
-    /// Its draft length and acceptance, unless its recipe pins that.
+    /// Its draft length and acceptance, unless its recipe pins that or the row only repeats the golden value.
     fn accepted(&self) -> Option<(u32, f64)> {
         let deployment = &self.system.deployment;
         let draft = deployment.workers.get(deployment.decoder()?)?.draft.as_ref()?;
         let is_real = draft.pinned.is_none() || deployment.assumed_flags;
-        Some((draft.len, self.point.accept_len.filter(|_| is_real)?))
+        let golden = draft.golden.as_ref().filter(|_| deployment.serves_sessions());
+        let golden = golden.and_then(|curve| curve.thinking_on.get(&draft.len));
+        let is_news =
+            |length: &f64| is_real && golden.is_none_or(|golden| !acceptance::same(*golden, *length));
+        Some((draft.len, self.point.accept_len.filter(is_news)?))
     }
 
     /// The sum of the squared misses in its hit rates.

@@ -108,6 +108,15 @@ fn measured_acceptance_replaces_the_curve() {
 }
 
 #[test]
+fn a_row_that_ran_at_the_golden_acceptance_leaves_the_curve_alone() {
+    let rows = "model,gpu,scenario,conc,tp,spec_method,draft_len,accept_len,tput_per_gpu\n\
+                kimi-k3,b300,agentic,4,8,mtp,7,3.84,3000\n";
+    let line = "plan --model kimi-k3 --gpu b300 --conc 8 --draft-len 3 --results rows.csv --why";
+    let words = run_with(&[("rows.csv", rows)], line).stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(words.contains("a step gains 3.00 tokens") && words.contains("1 fitted"), "{words}");
+}
+
+#[test]
 fn the_point_that_measured_better_is_kept() {
     let rows = "qwen3-32b,h200,1024,1024,2,2,400,5\nqwen3-32b,h200,1024,1024,3,2,200,15\n";
     let review = on_sweep("plan --results rows.csv", rows).json();
