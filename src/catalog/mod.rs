@@ -114,7 +114,21 @@ impl Catalog {
     }
 
     pub fn builtin() -> Result<Self> {
-        let calibration = Calibration::builtin()?;
+        let list_files = [
+            data_file!("gpus.yaml"),
+            data_file!("clusters.yaml"),
+            data_file!("workloads.yaml"),
+            data_file!("acceptance.yaml"),
+            data_file!("memory.yaml"),
+        ];
+        let model_files = Vec::from_iter(MODELS.files().map(|model| {
+            File::new(format!("models/{}", model.path().display()), model.contents_utf8().unwrap_or_default())
+        }));
+        // Parsing these is half of a quick command's time.
+        let ((calibration, lists), models) = rayon::join(
+            || rayon::join(Calibration::builtin, || list_files.each_ref().map(file::parse::<Lists>)),
+            || Vec::from_iter(model_files.iter().map(file::parse::<Model>)),
+        );
         let mut catalog = Self {
             models: Vec::new(),
             gpus: Vec::new(),
@@ -125,26 +139,23 @@ impl Catalog {
             configs: Vec::new(),
             runs: Vec::new(),
             own_configs: Arc::default(),
-            calibration,
+            calibration: calibration?,
             memory: MemoryConstants::default(),
         };
-        let lists = [
-            data_file!("gpus.yaml"),
-            data_file!("clusters.yaml"),
-            data_file!("workloads.yaml"),
-            data_file!("acceptance.yaml"),
-            data_file!("memory.yaml"),
-        ];
-        lists.iter().try_for_each(|file| catalog.add_lists(file))?;
-        for model in MODELS.files() {
-            let path = format!("models/{}", model.path().display());
-            catalog.add_model(&File::new(path, model.contents_utf8().unwrap_or_default()))?;
+        for (file, lists) in list_files.iter().zip(lists) {
+            catalog.add_parsed_lists(lists?, file)?;
+        }
+        for (file, model) in model_files.iter().zip(models) {
+            catalog.add_parsed_model(model?, file)?;
         }
         Ok(catalog)
     }
 
     fn add_model(&mut self, file: &Arc<File>) -> Result<()> {
-        let model: Model = file::parse(file)?;
+        self.add_parsed_model(file::parse(file)?, file)
+    }
+
+    fn add_parsed_model(&mut self, model: Model, file: &Arc<File>) -> Result<()> {
         let at = |key: &str| file::line_with(file, &format!("{key}:"));
         model.validate().map_err(|(key, cause)| Error::at(&at(key), cause))?;
         self.check_names(&model).map_err(|cause| Error::at(&at("name"), cause))?;
@@ -167,7 +178,10 @@ impl Catalog {
     }
 
     fn add_lists(&mut self, file: &Arc<File>) -> Result<()> {
-        let lists: Lists = file::parse(file)?;
+        self.add_parsed_lists(file::parse(file)?, file)
+    }
+
+    fn add_parsed_lists(&mut self, lists: Lists, file: &Arc<File>) -> Result<()> {
         let at = |name: &str| file::line_with(file, &format!("name: {name}"));
         let mut checks = (lists.gpus.iter().map(|gpu| (&gpu.name, gpu.validate())))
             .chain(lists.clusters.iter().map(|cluster| (&cluster.name, cluster.validate())))

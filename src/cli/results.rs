@@ -1,5 +1,6 @@
 //! The `--results` option of `predict`, `plan` and `check`.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -20,8 +21,12 @@ impl Results {
         !self.results.is_empty()
     }
 
-    pub fn add_to(&self, sweepcast: &Sweepcast) -> Result<Sweepcast> {
-        sweepcast.with_results(&self.results)
+    pub fn add_to<'a>(&self, sweepcast: &'a Sweepcast) -> Result<Cow<'a, Sweepcast>> {
+        if self.are_given() {
+            sweepcast.with_results(&self.results).map(Cow::Owned)
+        } else {
+            Ok(Cow::Borrowed(sweepcast))
+        }
     }
 }
 
