@@ -57,6 +57,11 @@ pub fn range(first: u32, last: u32) -> String {
     if first == last { first.to_string() } else { format!("{first}-{last}") }
 }
 
+/// A path without its folders.
+pub fn file_name(path: &str) -> &str {
+    path.bytes().rposition(|byte| byte == b'/').map_or(path, |slash| &path[slash + 1..])
+}
+
 /// The items of a list as a flag may spell it: `[1, 2]`, `1,2` or `1 2`.
 pub fn list_items(value: &str) -> impl Iterator<Item = &str> {
     value.split(['[', ']', ',', ' ']).filter(|item| !item.is_empty())

@@ -11,6 +11,7 @@ use crate::cost::gpu_memory::LIKELY_RISK;
 use crate::engine::{Fault, LineEdit, Phase};
 use crate::results::{Failure, JobLog};
 use crate::study::start::Cause;
+use crate::study::start::gpu::holds_longest_request;
 use crate::study::{PoolStudy, Studied, Study};
 use crate::units::{Bytes, GIB};
 
@@ -99,7 +100,7 @@ fn weigh(log: &JobLog, pool: PoolStudy, suggestion: Suggestion) -> Option<Remedy
             // The ledger may have been too far from the log to be corrected, so the logged pool is the base.
             let logged = log.startup.as_ref().and_then(|startup| startup.pool.as_ref());
             let grown = logged.map(|logged| logged.size + ledger.kv - pool.sized.ledger.kv);
-            let holds = grown.is_none_or(|grown| grown > ledger.longest_request(after.worker));
+            let holds = grown.is_none_or(|grown| holds_longest_request(grown, after.worker, ledger));
             is_roomier && holds && !lacks_gpu_memory(after) && !lacks_pool(after)
         }
         Some(Fault::Budget) => !lacks_pool(after),

@@ -14,8 +14,7 @@ impl Engine {
     pub(super) fn recognise(words: &[Word]) -> Option<(Self, usize)> {
         (0..words.len()).find_map(|start| {
             // A program may be named with its folder.
-            let (path, rest) = (&words[start].text, &words[start + 1..]);
-            let program = &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..];
+            let (program, rest) = (crate::wording::file_name(&words[start].text), &words[start + 1..]);
             Self::ALL.into_iter().find_map(|engine| {
                 let entries = engine.0.interface.entry_points.iter();
                 let found =

@@ -4,9 +4,8 @@ use statrs::statistics::{Data, Median};
 
 use super::profile::{Profile, Profiled};
 use crate::catalog::Catalog;
-use crate::cost::correction;
 use crate::results::{Described, Figures, Row};
-use crate::study::join::{same_point, same_stack};
+use crate::study::join::{same_offload, same_point, same_stack};
 
 pub struct Measured {
     pub point: Described,
@@ -54,9 +53,8 @@ pub fn beside(profile: &Profile, merged: Option<&Profile>, rows: &[Row], catalog
 }
 
 fn label_among(points: &[&Profiled], row: &Described) -> Option<String> {
-    let offloads = row.offload.is_some() && row.lengths.is_none();
     let is_it = |point: &&&Profiled| {
-        same_point(row, point.deployment()) && correction::offloads(&point.assessment.system) == offloads
+        same_point(row, point.deployment()) && same_offload(row, &point.assessment.system)
     };
     points.iter().find(is_it).map(|point| point.label.clone())
 }

@@ -24,5 +24,5 @@ pub use places::Places;
 pub use span::{File, Span};
 #[cfg(any(test, fuzzing))]
 pub use text::decode;
-pub use text::{json_cause, read_file, read_standard_input};
+pub use text::{json_cause, read_file, read_standard_input, with_newlines};
 pub use tree::Tree;

@@ -162,7 +162,7 @@ fn on_disk(root: &Path, found: &File, edited: &File) -> io::Result<(PathBuf, Str
 /// The edited text with the byte order mark and the line ends of the saved one. `None` if that is not `found`.
 fn as_saved(saved: &str, found: &str, edited: &str) -> Option<String> {
     let body = saved.strip_prefix('\u{feff}').unwrap_or(saved);
-    if body.replace("\r\n", "\n").replace('\r', "\n") != found {
+    if super::with_newlines(body) != found {
         return None;
     }
     let lines = body.tokenize_lines();

@@ -52,8 +52,7 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<Arc<File>> {
         return Err(Error::new(format!("`{name}` is larger than {MAX_MIB} MiB")));
     }
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() };
-    let file = File::new(name, text);
+    let file = File::new(name, with_newlines(&text));
     let faults = [
         (true, '\0', "the file holds a NUL byte, so it is not text"),
         (is_malformed, char::REPLACEMENT_CHARACTER, "the file is not valid UTF-8 or UTF-16"),
@@ -64,6 +63,11 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<Arc<File>> {
         }
     }
     Ok(file)
+}
+
+/// With `\n` for every kind of line end.
+pub fn with_newlines(text: &str) -> String {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() }
 }
 
 /// What is wrong with some JSON, without the position that an error's own place gives.

@@ -3,6 +3,7 @@
 use super::{Studied, Study, described};
 use crate::catalog::Catalog;
 use crate::cost::correction;
+use crate::cost::system::System;
 use crate::deployment::Deployment;
 use crate::engine::Engine;
 use crate::results::{Described, Pools, Shape};
@@ -19,8 +20,7 @@ pub fn points<'a>(row: &Described, sweep: &'a [Studied<'a>], catalog: &Catalog) 
         if !is_another
             && same_point(row, study.deployment())
             && same_stack(row, study.deployment(), catalog)
-            && correction::offloads(&study.assessment.system)
-                == (row.offload.is_some() && row.lengths.is_none())
+            && same_offload(row, &study.assessment.system)
         {
             found.push(study);
         }
@@ -49,6 +49,11 @@ pub fn same_stack(row: &Described, deployment: &Deployment, catalog: &Catalog) -
         && row.framework.parse::<Engine>().is_ok_and(|engine| engine.name() == deployment.engine)
         && catalog.gpu(&row.gpu).is_ok_and(|gpu| gpu.name == deployment.gpu.name)
         && same_weights()
+}
+
+/// Whether both keep sessions' prefixes in host memory, or neither does.
+pub fn same_offload(row: &Described, system: &System) -> bool {
+    correction::offloads(system) == (row.offload.is_some() && row.lengths.is_none())
 }
 
 /// Whether they share a concurrency, a layout and drafting.

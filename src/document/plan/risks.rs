@@ -127,8 +127,8 @@ fn cliff(points: &Points) -> Found {
 }
 
 fn version(points: &Points) -> Found {
-    let mut unnamed = points.iter().filter(|(site, _)| site.release.named.is_none());
-    let guess = unnamed.find_map(|(site, _)| site.release.assumed.as_ref())?;
+    let (site, _) = points.iter().find(|(site, _)| site.release.is_guess())?;
+    let guess = site.release.assumed.as_ref()?;
     found(
         Stake::Setting,
         "version",

@@ -18,6 +18,7 @@ pub use words::lines_of;
 
 use crate::engine::{self, Enclosure, Engine, GpuLimit, Launch, Word};
 use crate::source::Span;
+pub use crate::wording::file_name;
 
 const SHELLS: [&str; 5] = ["sh", "bash", "dash", "ash", "zsh"];
 
@@ -165,8 +166,4 @@ impl Container {
         let unknown = why.map(|why| Arc::from(why.as_str()));
         Word { text, at: at.clone(), unknown }
     }
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

@@ -47,10 +47,7 @@ pub fn text_of(stream: &[Word]) -> String {
 
 /// The name of a program, without its folder.
 pub fn program(word: &Word) -> &str {
-    word.text
-        .bytes()
-        .rposition(|byte| byte == b'/')
-        .map_or(word.text.as_str(), |slash| &word.text[slash + 1..])
+    crate::wording::file_name(&word.text)
 }
 
 #[derive(Clone, Debug, PartialEq)]

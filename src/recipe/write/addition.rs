@@ -270,7 +270,7 @@ pub(super) fn first_free(stem: &str, end: &str, is_taken: impl Fn(&str) -> bool)
 }
 
 fn as_read(saved: &str) -> String {
-    saved.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+    crate::source::with_newlines(saved.trim_start_matches('\u{feff}'))
 }
 
 fn cannot_grow(path: &str) -> Error {

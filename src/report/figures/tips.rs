@@ -24,7 +24,7 @@ pub fn of_point(whose: &str, point: &Profiled) -> Vec<String> {
         let figures = speeds(Some(forecast.tput_per_gpu), Some(forecast.tpot), Some(forecast.tpot_p90));
         lines.push(format!("{source}: {figures}"));
     }
-    let file = point.id.recipe.as_deref().and_then(|path| path.rsplit('/').next());
+    let file = point.id.recipe.as_deref().map(wording::file_name);
     lines.extend(file.map(|file| wording::clipped(file, LONGEST_NAME)));
     lines
 }

@@ -59,6 +59,11 @@ fn pool_margin(worker: &Worker, ledger: &Ledger) -> Bytes {
     ledger.kv - least_pool(worker, ledger)
 }
 
+/// For a pool whose size is known from a log, and so has no error to allow for.
+pub fn holds_longest_request(pool: Bytes, worker: &Worker, ledger: &Ledger) -> bool {
+    pool > ledger.longest_request(worker)
+}
+
 /// Whether the pool stands in the way of a start.
 pub fn is_pool_short(worker: &Worker, ledger: &Ledger) -> bool {
     pool_margin(worker, ledger) < Bytes::ZERO
