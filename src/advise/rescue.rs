@@ -45,15 +45,14 @@ pub fn shorter_steps<'a>(pool: PoolStudy<'a>, _: &Sweep<'a>) -> Vec<Proposal> {
     Vec::from_iter(halves.take_while(|tokens| *tokens >= least).find_map(with_tokens))
 }
 
-/// The first halving of the batch limit that leaves a margin, else one halving.
+/// The first halving of the batch limit that leaves a margin.
 pub fn smaller_batches<'a>(pool: PoolStudy<'a>, _: &Sweep<'a>) -> Vec<Proposal> {
     let is_safe = |edits: &Vec<LineEdit>| {
         let edited = pool.study.edited(edits).ok().flatten();
         edited.is_some_and(|it| it.pool(pool.index).is_some_and(|it| it.sized.ledger.risk() <= SAFE_RISK))
     };
     let halves = (1..=MOST_HALVINGS).map(|times| pool.worker.max_seqs >> times).filter(|seqs| *seqs > 0);
-    let mut tried = halves.map(|seqs| batch_edits(pool, seqs));
-    let edits = tried.clone().find(is_safe).or_else(|| tried.next());
+    let edits = halves.map(|seqs| batch_edits(pool, seqs)).find(is_safe);
     Vec::from_iter(edits.map(|edits| proposal("smaller batches need fewer graphs", edits)))
 }
 

@@ -15,9 +15,6 @@ use crate::study::start::gpu::holds_longest_request;
 use crate::study::{PoolStudy, Studied, Study};
 use crate::units::{Bytes, GIB};
 
-/// An edit that frees this share of the GPU is offered even if the ledger, which may be too gloomy, asks for more.
-const WORTH_TRYING: f64 = 0.02;
-
 pub struct Remedy {
     pub edits: Vec<LineEdit>,
     /// The share by which throughput grows. `None` without a load, or if the launch did not start.
@@ -91,10 +88,7 @@ fn weigh(log: &JobLog, pool: PoolStudy, suggestion: Suggestion) -> Option<Remedy
     let fault = log.failure.as_ref().map(|failure| failure.fault);
     let helps = match fault {
         None => suggestion.withheld.is_none(),
-        Some(Fault::GpuMemory) => {
-            let frees_much = ledger.headroom - pool.sized.ledger.headroom > ledger.total * WORTH_TRYING;
-            ledger.kv > Bytes::ZERO && (ledger.risk() < LIKELY_RISK || frees_much)
-        }
+        Some(Fault::GpuMemory) => ledger.kv > Bytes::ZERO && ledger.risk() < LIKELY_RISK,
         Some(Fault::Pool) => {
             let is_roomier = ledger.kv > pool.sized.ledger.kv || after.worker.max_len < pool.worker.max_len;
             // The ledger may have been too far from the log to be corrected, so the logged pool is the base.
@@ -106,13 +100,8 @@ fn weigh(log: &JobLog, pool: PoolStudy, suggestion: Suggestion) -> Option<Remedy
         Some(Fault::Budget) => !lacks_pool(after),
         Some(_) => true,
     };
-    let doubt = if fault != Some(Fault::GpuMemory) {
-        None
-    } else if ledger.risk() >= LIKELY_RISK {
-        Some("the ledger says that this may not be enough".into())
-    } else {
-        lacks_pool(after).then(|| "the KV pool may then be too small".into())
-    };
+    let is_cramped = fault == Some(Fault::GpuMemory) && lacks_pool(after);
+    let doubt = is_cramped.then(|| "the KV pool may then be too small".into());
     let both = pool.study.expected().zip(edited.expected());
     helps.then(|| Remedy {
         edits: suggestion.edits,
